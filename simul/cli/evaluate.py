@@ -3,6 +3,7 @@
 import logging
 import tempfile
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -19,6 +20,9 @@ log = logging.getLogger(__name__)
 def configure(parser: ArgumentParser) -> None:
     parser.add_argument("--source", type=Path, metavar="FILE", help="the test set, one sentence a line")
     parser.add_argument("--reference", type=Path, metavar="FILE", help="its translation, line for line")
+    parser.add_argument(
+        "--docids", type=Path, metavar="FILE", help="each line's talk; a talk is then heard as one unbroken stream"
+    )
     parser.add_argument("--out", type=Path, metavar="DIR", required=True, help="where the results go")
     parser.add_argument(
         "--policy",
@@ -54,7 +58,7 @@ def run(arguments: Namespace) -> None:
 
     if (arguments.source is None) != (arguments.reference is None):
         raise SimulError("--source and --reference go together")
-    if arguments.source is None and (arguments.policy or not arguments.log):
+    if arguments.source is None and (arguments.policy or arguments.docids or not arguments.log):
         raise SimulError("give --source and --reference to run policies, or only --log to score logs")
     logged = read_runs(arguments.log)
     ours = _run_policies(arguments, logged) if arguments.source else []
@@ -65,13 +69,18 @@ def run(arguments: Namespace) -> None:
 
 
 def _run_policies(arguments: Namespace, logged: list[Run]) -> list[Run]:
-    from simul.cli.trials import check_policies, describe, plan, run_trials
+    from simul.cli.trials import check_policies, describe, plan, run_trials, translate_sentences
     from simul.decoding.engine import check_lag
+    from simul.evaluation.talks import read_talks, translate_talks
     from simul.files import read_aligned
 
     names = check_policies(arguments.policy or DEFAULT_POLICIES)
     lags = [check_lag(lag) for lag in arguments.lag]
     sources, references = read_aligned(arguments.source, arguments.reference)
+    translate = partial(translate_sentences, sources=sources, references=references)
+    talks = read_talks(arguments.docids, sources, references) if arguments.docids else []
+    if talks:
+        translate = partial(translate_talks, talks=talks)
     _check_curves(names, logged, arguments.baseline)
     _check_writable(arguments.out)
     engine = load_engine(arguments)
@@ -79,7 +88,9 @@ def _run_policies(arguments: Namespace, logged: list[Run]) -> list[Run]:
     # The pack may have turned `learned` into `wait-k`.
     _check_curves([trial.name for trial in trials], logged, arguments.baseline)
     origin = describe(engine, arguments.source.name, sources, references)
-    return run_trials(engine, trials, sources, references, origin)
+    return run_trials(
+        engine, trials, translate, len(references), origin | ({"talks": str(len(talks))} if talks else {})
+    )
 
 
 def _check_curves(policies: list[str], logged: list[Run], baseline: str | None) -> None:

@@ -2,7 +2,7 @@
 
 import hashlib
 import logging
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from importlib.metadata import version
 from typing import NamedTuple
 
@@ -18,8 +18,12 @@ from simul.decoding.policy import Policy
 from simul.evaluation.instances import Instance
 from simul.evaluation.runs import Run
 from simul.model.pack import Pack
+from simul.transcripts.words import split_words
 
 log = logging.getLogger(__name__)
+
+type Translate = Callable[[Engine, Policy, float], Iterable[Instance]]
+"""Translates a test set under a policy at a lag, and gives an instance for each reference."""
 
 
 class Trial(NamedTuple):
@@ -54,17 +58,24 @@ def _trials(name: str, lags: Sequence[float], pack: Pack) -> list[Trial]:
     return [Trial(name, None, policy)]
 
 
+def translate_sentences(
+    engine: Engine, policy: Policy, lag: float, sources: Sequence[str], references: Sequence[str]
+) -> Iterator[Instance]:
+    translations = translate_lines(engine, policy, lag, sources)
+    for source, (text, delays), reference in zip(sources, translations, references, strict=True):
+        yield Instance(" ".join(split_words(source)), text, reference, delays)
+
+
 def run_trials(
-    engine: Engine, trials: Sequence[Trial], sources: Sequence[str], references: Sequence[str], origin: dict[str, str]
+    engine: Engine, trials: Sequence[Trial], translate: Translate, sentences: int, origin: dict[str, str]
 ) -> list[Run]:
     runs = []
-    with tqdm(total=len(trials) * len(sources), unit="sentence", disable=None, leave=False) as progress:
+    with tqdm(total=len(trials) * sentences, unit="sentence", disable=None, leave=False) as progress:
         for trial in trials:
             progress.set_description(trial.name)
-            translations = translate_lines(engine, trial.policy, trial.lag, sources)
             instances = []
-            for source, (text, delays), reference in zip(sources, translations, references, strict=True):
-                instances.append(Instance(source, text, reference, delays))
+            for instance in translate(engine, trial.policy, trial.lag):
+                instances.append(instance)
                 progress.update()
             runs.append(Run(trial.name, trial.setting, instances, origin))
     return runs

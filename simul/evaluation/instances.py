@@ -5,6 +5,7 @@ from codecs import BOM_UTF8
 from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import pairwise
+from math import inf
 from pathlib import Path
 
 import msgspec
@@ -18,19 +19,24 @@ SIMULEVAL_CONFIG = "source_type: text\ntarget_type: text\n"
 
 @dataclass(frozen=True)
 class Instance:
-    """`delays` holds, for each word of `prediction`, how many source words had been heard."""
+    """`delays` holds, for each word of `prediction`, how many source words had been heard.
+
+    In a whole talk they count from the sentence's start, and may fall before it or after its end.
+    """
 
     source: str
     prediction: str
     reference: str
     delays: tuple[int, ...]
+    talk_end: int | None = None  # source words from the sentence's start to the end of its talk, if it has one
 
     def __post_init__(self) -> None:
         words = len(self.prediction.split())
         if len(self.delays) != words:
             raise SimulError(f"the prediction has {words} words but {len(self.delays)} delays")
-        if any(earlier > later for earlier, later in pairwise((0, *self.delays, self.source_length))):
-            raise SimulError(f"delays must not decrease or leave the range 0 to {self.source_length}")
+        first, last = (0, self.source_length) if self.talk_end is None else (-inf, self.talk_end)
+        if any(earlier > later for earlier, later in pairwise((first, *self.delays, last))):
+            raise SimulError(f"delays must not decrease or leave the range {first} to {last}")
 
     @property
     def source_length(self) -> int:
@@ -61,6 +67,7 @@ def _log_entry(index: int, instance: Instance) -> dict[str, object]:
         "reference": instance.reference,
         "source": instance.source,
         "source_length": instance.source_length,
+        **({} if instance.talk_end is None else {"talk_end": instance.talk_end}),
     }
 
 

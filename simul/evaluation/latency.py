@@ -32,9 +32,12 @@ def laal(delays: Sequence[int], source_length: int, reference_length: int) -> fl
     return al(delays, source_length, max(reference_length, len(delays)))
 
 
-def yaal(delays: Sequence[int], source_length: int, reference_length: int) -> float | None:
-    """LAAL over only the words written before the source ended (Polák et al. 2025), if there are any."""
-    early = bisect_left(delays, source_length)
+def yaal(delays: Sequence[int], source_length: int, reference_length: int, talk_end: int | None = None) -> float | None:
+    """LAAL over only the words written before the source ended (Polák et al. 2025), if there are any.
+
+    In a whole talk the source ends with the talk: that is LongYAAL.
+    """
+    early = bisect_left(delays, source_length if talk_end is None else talk_end)
     return _mean_lag(delays[:early], source_length / max(reference_length, len(delays))) if early else None
 
 
@@ -81,7 +84,7 @@ def latencies(instance: Instance) -> dict[str, float | None]:
         "dal": dal(*sentence),
         "ap": ap(*sentence),
         "atd": atd(instance.delays),
-        "yaal": yaal(*sentence),
+        "yaal": yaal(*sentence, instance.talk_end),
     }
 
 

@@ -69,3 +69,38 @@ def test_a_log_cannot_join_a_policys_curve(evaluate):
     status, _, err = evaluate("--log", "wait-k=k=1/instances.log")
     assert status == 1
     assert "wait-k names both a policy and a log" in err
+
+
+def test_docids_make_each_talk_one_stream(evaluate, tmp_path, translator):
+    (tmp_path / "test.docids").write_text("first\n" * 5 + "second\n" * 3 + "\n")
+    status, _, err = evaluate("--docids=test.docids", "--policy=wait-k", "--lag=2")
+    assert (status, len(err.splitlines())) == (0, 1)
+    (row,) = curve(tmp_path)
+    logged = read_log(tmp_path / "out" / row["log"])
+    assert [entry.source for entry in logged] == SOURCES
+    assert "talks:2" in row["signature"]
+    for talk in logged[:5], logged[5:]:
+        stream, text, delays = translator.stream(), "", []
+        words = " ".join(entry.source for entry in talk).split()
+        for heard, word in enumerate(words, 1):
+            before = text.split()
+            text += "".join(update.stable for update in stream.send(word, end=heard == len(words)))
+            delays = [delays[n] if before[n : n + 1] == [new] else heard for n, new in enumerate(text.split())]
+        assert [word for entry in talk for word in entry.prediction.split()] == text.split()
+        assert [delay + len(words) - entry.talk_end for entry in talk for delay in entry.delays] == delays
+
+
+@pytest.mark.parametrize(
+    ("docids", "message"),
+    [
+        ("a\n" * 7, "has 7 lines, but the test set has 8"),
+        ("talk\n" + "a\n" * 8, "has 9 lines, but the test set has 8"),
+        ("a\nb\n" * 4, "line 3: talk a comes back"),
+        ("a\n\n" + "a\n" * 6, "line 2: there is no talk's name"),
+    ],
+)
+def test_docids_that_do_not_fit_are_refused(evaluate, tmp_path, docids, message):
+    (tmp_path / "test.docids").write_text(docids)
+    status, _, err = evaluate("--docids=test.docids")
+    assert status == 1
+    assert message in err
