@@ -25,10 +25,10 @@ class Translator:
     def pair(self) -> str:
         return self.engine.model.pack.manifest.pair
 
-    def stream(self, lag: float | None = None, segments: Segments = "auto") -> Stream:
-        """A new stream, for one speaker."""
+    def stream(self, lag: float | None = None, segments: Segments = "auto", tentative: bool = True) -> Stream:
+        """A new stream, for one speaker. With `tentative`, tentative words get a tentative translation."""
         lag = self.lag if lag is None else lag
-        return Stream(self.engine, self._family.nearest(lag) if self._family else self.policy, lag, segments)
+        return Stream(self.engine, self._family.nearest(lag) if self._family else self.policy, lag, segments, tentative)
 
     def translate(self, lines: Iterable[str]) -> Iterator[Translation]:
         """What a stream would give for each line, in order. Many lines are worked on at once."""

@@ -18,6 +18,7 @@ from simul.decoding.sentence import Sentence
 from simul.errors import SimulError
 from simul.model.loading import Model, load_model
 from simul.model.pack import resolve
+from simul.transcripts.words import split_words
 
 MAX_LAG = 1000
 CHUNK = 48  # sentences in one call: more would pad more, and push the gathered keys out of the CPU's cache
@@ -42,7 +43,7 @@ class Engine:
         """A new segment: open, or with all of `text` arrived and none of it heard."""
         segment = Segment(self.context, lag, self.window, horizon)
         if text is not None:
-            segment.words, segment.closed = text.split(), True
+            segment.words, segment.closed = split_words(text), True
         return segment
 
     def step(self, segments: Sequence[Segment], policy: Policy) -> None:

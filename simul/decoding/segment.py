@@ -4,6 +4,8 @@ Translation models drop text from input of several sentences, so the model gets 
 time. Words heard beyond the one that is being written wait for their turn.
 """
 
+import msgspec
+
 from simul.decoding.context import Context
 from simul.decoding.guesser import Guess
 from simul.decoding.policy import Action
@@ -11,6 +13,19 @@ from simul.decoding.sentence import Sentence, with_own_containers
 from simul.transcripts.segmentation import ends_sentence
 
 NO_GUESS = Guess("", 0.0)
+
+
+class SavedSegment(msgspec.Struct):
+    words: list[str]
+    closed: bool
+    heard: int
+    ended: bool
+    wants_word: bool
+    finished: bool
+    writes: list[tuple[int, str]]
+    delays: list[int]
+    sentence_start: int  # the words before it are translated
+    written: str
 
 
 class Segment:
@@ -96,6 +111,20 @@ class Segment:
         fork = with_own_containers(self)
         fork.sentence = self.sentence.fork()
         return fork
+
+    def save(self) -> SavedSegment:
+        start = self.given - len(self.sentence.words)
+        plain = self.words, self.closed, self.heard, self.ended, self.wants_word, self.finished
+        return SavedSegment(*plain, self.writes, self.delays, start, self.sentence.written)
+
+    def restore(self, saved: SavedSegment) -> None:
+        """Go on from there. The sentence is encoded afresh, so what follows may differ from an unbroken run."""
+        self.words, self.closed, self.heard, self.ended = saved.words, saved.closed, saved.heard, saved.ended
+        self.wants_word, self.finished = saved.wants_word, saved.finished
+        self.writes, self.delays, self.given = saved.writes, saved.delays, saved.sentence_start
+        if not self.finished:
+            self._supply()
+            self.sentence.restore(saved.written)
 
     def _supply(self) -> None:
         """Go on to the next sentence if this one is over, and give the model its share of the words heard."""

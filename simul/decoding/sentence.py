@@ -11,6 +11,7 @@ from simul.decoding.context import Context
 from simul.decoding.copying import Copies, is_translatable
 from simul.decoding.pieces import BLANK, BOUNDARY, END, ENDS_WITH_STOP, PUNCTUATION, STOP
 from simul.model.shortlist import WORD_START
+from simul.transcripts.words import needs_space
 
 MAX_GUESSED = 4
 DOUBT = 0.6  # a candidate with a less likely token is seldom written, so its rest is decoded only on demand
@@ -84,6 +85,11 @@ class Sentence:
         return self.copies.restore(self._masked_candidate())
 
     @property
+    def written(self) -> str:
+        """The committed text, with its stand-ins."""
+        return self.context.model.tokenizer.decode(self.target[1 : self.committed])
+
+    @property
     def source_length(self) -> int:
         """In tokens, without the prompt."""
         return len(self.source) - len(self.context.model.tokenizer.prompt)
@@ -121,6 +127,12 @@ class Sentence:
         self._drop_steps()
         self.target += tokens
         self.forced += len(tokens)
+
+    def restore(self, written: str) -> None:
+        """Take up again after `written`, as that property gave it."""
+        self.force([token for token in self.context.model.tokenizer.encode_target(written) if token >= 0])
+        self.copies.mark_written(written)
+        self.open_stops -= sum(bool(ENDS_WITH_STOP.search(word)) for word in written.split())
 
     def commit(self) -> str:
         masked = self._masked_candidate()
@@ -189,8 +201,10 @@ class Sentence:
     def _add(self, word: str) -> None:
         model = self.context.model
         masked = self.copies.mask(word, model.tokenizer)
-        tokens = model.tokenizer.encode_word(masked)
         self.word_starts.append(len(self.source))
+        tokens = model.tokenizer.encode_word(masked)
+        if self.words and masked == word and not needs_space(self.words[-1], word):
+            tokens = self._attach(word)
         self.source += tokens
         self.word_numbers += [len(self.words)] * len(tokens)
         self.words.append(word)
@@ -199,6 +213,17 @@ class Sentence:
         if model.shortlist:
             for token in tokens:
                 self.extra |= dict.fromkeys(model.shortlist.related(token))
+
+    def _attach(self, word: str) -> list[int]:
+        """The tokens of a word with no space before it. It may join the last token, if that is to be encoded again."""
+        tokenizer, last = self.context.model.tokenizer, len(self.source) - 1
+        piece = tokenizer.source_pieces[self.source[last]]
+        if self.stale_from is not None and self.stale_from <= last and (joined := tokenizer.token(piece + word)):
+            self.source.pop()
+            self.word_numbers.pop()
+            self.word_starts[-1] = last
+            return [joined]
+        return tokenizer.encode_attached(word)
 
     def _revise_from(self, word: int) -> None:
         """The source is about to change from this word on, which makes the uncommitted steps a draft."""

@@ -38,6 +38,15 @@ class Tokenizer:
     def __reduce__(self) -> tuple[type[Tokenizer], tuple[Path]]:
         return Tokenizer, (self._folder,)
 
+    def encode_attached(self, word: str) -> list[int]:
+        """The tokens of a word that follows another with no space."""
+        first, *rest = self.encode_word(word)
+        piece = self.source_pieces[first]
+        return rest if piece == SPACE and rest else [self.token(piece.removeprefix(SPACE)) or first, *rest]
+
+    def token(self, source_piece: str) -> int | None:
+        return self._source.tokens.get(source_piece) if source_piece else None
+
     def encode_target(self, text: str) -> list[int]:
         """The tokens of a translation; -1 stands for what the vocabulary cannot spell."""
         self._target = self._target or _Splitter(self._folder / TARGET_MODEL, self.target_pieces, -1)
@@ -51,15 +60,15 @@ class Tokenizer:
 class _Splitter:
     def __init__(self, model: Path, pieces: list[str], unknown: int) -> None:
         self._model = _processor(model.read_bytes())
-        self._tokens = dict(zip(pieces, range(len(pieces)), strict=True))
+        self.tokens = dict(zip(pieces, range(len(pieces)), strict=True))
         self._unknown = unknown
 
     def encode(self, text: str) -> list[int]:
-        return [self._tokens.get(piece, self._unknown) for piece in self._model.encode(text, out_type=str)]
+        return [self.tokens.get(piece, self._unknown) for piece in self._model.encode(text, out_type=str)]
 
     def encode_word(self, word: str) -> list[int]:
         """Never empty, so that each word has a state: a word of invisible characters is heard as a space."""
-        return self.encode(word) or [self._tokens.get(SPACE, self._unknown)]
+        return self.encode(word) or [self.tokens.get(SPACE, self._unknown)]
 
 
 def write_tokenizer(checkpoint: Path, config: Config, languages: tuple[str, str], folder: Path) -> None:
