@@ -5,6 +5,8 @@ from dataclasses import replace
 from pathlib import Path
 from random import Random
 
+import numpy as np
+
 from simul.adaptation.alignment import build_shortlist
 from simul.adaptation.batches import Batches, Example
 from simul.adaptation.lora import as_adapter
@@ -56,8 +58,11 @@ def adapt(
     if not examples or not held_out:
         raise SimulError("there are too few usable lines to train on; check that the files are aligned")
 
+    inherited = read_shortlist(pack.parts[SHORTLIST]) if SHORTLIST in pack.parts else None
+    frequent = inherited.frequent if inherited else np.arange(config.target_vocabulary)
+
     def batches(examples: list[Example], words: int) -> Batches:
-        return Batches(examples, tokenizer, config.end_token, pack.languages[0], words, settings.seed)
+        return Batches(examples, tokenizer, config.end_token, frequent, pack.languages[0], words, settings.seed)
 
     dev_words = DEV_WORDS["cpu" if tutor.device.type == "cpu" else "gpu"]
     dev_batches = batches(held_out, dev_words // 20)
@@ -77,8 +82,7 @@ def adapt(
     )
     if sum(example.source.count(" ") for example in examples) >= SHORTLIST_WORDS:
         parts[SHORTLIST] = build_shortlist(examples, tokenizer, config.end_token).to_bytes()
-    elif SHORTLIST in pack.parts:
-        inherited = read_shortlist(pack.parts[SHORTLIST])
+    elif inherited:
         parts[SHORTLIST] = build_shortlist(examples, tokenizer, config.end_token, inherited=inherited).to_bytes()
     best = max(point["dev_accuracy"] for point in curve)
     summary = (

@@ -1,4 +1,4 @@
-"""Training batches: sentences, each with its own noise, window and read/write path."""
+"""Training batches: sentences, each with its own noise and read/write path, at one window."""
 
 from bisect import bisect_left
 from collections.abc import Sequence
@@ -6,6 +6,7 @@ from itertools import accumulate
 from random import Random
 from typing import NamedTuple
 
+import numpy as np
 from torch.utils.data import Dataset
 
 from simul.adaptation.noise import as_recognised
@@ -13,8 +14,7 @@ from simul.adaptation.paths import Path, Replay, lay_out
 from simul.decoding.copying import STAND_IN
 from simul.model.tokenizer import SPACE, Tokenizer
 
-WINDOWS = {0: 0.17, 1: 0.08, 2: 0.4, 3: 0.05, 4: 0.25, 8: 0.05}
-WIDE = 0.2  # the share of batches that hold all paths of the widest window, which pad the others
+WINDOWS = {0: 0.25, 1: 0.2, 2: 0.45, 4: 0.1}
 WHOLE = 0.25  # the share of paths that write nothing before the end
 HURRIED = 0.2  # the share that read several words at once, as under overload
 NOISY = 0.25
@@ -30,6 +30,7 @@ class Example(NamedTuple):
 class Batch(NamedTuple):
     paths: Replay
     clean_sources: list[str]  # for a teacher, which hears no noise
+    vocabulary: np.ndarray  # the tokens to choose among, in order
 
 
 def source_words(text: str, tokenizer: Tokenizer, end_token: int) -> list[list[int]]:
@@ -57,13 +58,17 @@ def lagging_path(
 
 
 class Batches(Dataset[Batch]):
-    """Batch n depends on the seed and n alone, so a run can resume anywhere."""
+    """Batch n depends on the seed and n alone, so a run can resume anywhere.
+
+    The model chooses among the `frequent` tokens and the batch's own, as it does with a shortlist.
+    """
 
     def __init__(
         self,
         examples: Sequence[Example],
         tokenizer: Tokenizer,
         end_token: int,
+        frequent: np.ndarray,
         language: str,
         words: int,
         seed: int,
@@ -71,7 +76,7 @@ class Batches(Dataset[Batch]):
         self._examples = sorted(examples, key=lambda example: example.source.count(" "))
         self._words_up_to = list(accumulate(example.source.count(" ") + 1 for example in self._examples))
         self._tokenizer, self._end_token, self._language = tokenizer, end_token, language
-        self._words, self._seed = words, seed
+        self._frequent, self._words, self._seed = frequent, words, seed
 
     def __getitem__(self, number: int) -> Batch:
         random = Random(f"{self._seed} {number}")
@@ -88,16 +93,15 @@ class Batches(Dataset[Batch]):
                 example = _joined(example, random.choice(shorter), random)
             examples.append(_with_masked_name(example, random) if random.random() < MASKED_NAME else example)
             words += example.source.count(" ") + 1
-        widest = max(WINDOWS)
-        windows = WINDOWS | {widest: WINDOWS[widest] / WIDE if random.random() < WIDE else 0.0}
-        paths = [self._path(example, windows, random) for example in examples]
-        return Batch(lay_out(paths), [example.source for example in examples])
+        [window] = random.choices(list(WINDOWS), list(WINDOWS.values()))  # a wider one would pad the others
+        paths = [self._path(example, window, random) for example in examples]
+        vocabulary = np.union1d(self._frequent, [token for path in paths for token in path.target])
+        return Batch(lay_out(paths), [example.source for example in examples], vocabulary)
 
-    def _path(self, example: Example, windows: dict[int, float], random: Random) -> Path:
+    def _path(self, example: Example, window: int, random: Random) -> Path:
         if random.random() < NOISY:
             example = example._replace(source=as_recognised(example.source, self._language, random))
         heard, written = len(example.source.split()), len(example.target.split())
-        [window] = random.choices(list(windows), list(windows.values()))
         chance_to_skip = random.choice([0.5, 1.0]) if random.random() < HURRIED else 0.0
         reads = [count for count in range(1, heard) if random.random() >= chance_to_skip] + [heard]
         lag = heard if random.random() < WHOLE else random.triangular(0, 8, 2)

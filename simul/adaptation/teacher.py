@@ -20,7 +20,7 @@ from simul.model.steps import writable_tokens
 from simul.model.transformer import Transformer
 
 BEAM = 4
-CACHE_ROWS = {"cpu": 8_000, "gpu": 250_000}  # decoder positions that one batch may keep
+CACHE_ROWS = {"cpu": 40_000, "gpu": 250_000}  # decoder positions that one batch may keep
 
 
 def for_training(transformer: Transformer, device: torch.device) -> Transformer:
@@ -58,10 +58,10 @@ class Teacher:
         return [json.loads(known[source]) for source in sources]
 
     @torch.no_grad()
-    def probabilities(self, sources: Sequence[str], targets: list[list[int]]) -> Tensor:
+    def probabilities(self, sources: Sequence[str], targets: list[list[int]], vocabulary: Tensor) -> Tensor:
         """Its distribution at each target token, having heard the whole source."""
         source = self.transformer.encode_whole([self._encode(source) for source in sources])
-        return self.transformer.head(self.transformer.decode_given(source, targets)).softmax(1, torch.float32)
+        return self.transformer.log_probabilities(self.transformer.decode_given(source, targets), vocabulary).exp()
 
     def _encode(self, source: str) -> list[int]:
         return list(chain.from_iterable(source_words(source, self.tokenizer, self.config.end_token)))

@@ -16,6 +16,7 @@ from simul.adaptation.paths import replay
 from simul.adaptation.settings import Settings
 from simul.adaptation.teacher import Teacher
 from simul.checkpoints import Checkpoint
+from simul.model.layout import joined
 from simul.model.transformer import Transformer
 
 CHECKS = 10  # dev scores in a run
@@ -91,10 +92,11 @@ def _unchanged(batch: Any) -> Any:
 
 
 def _predict(transformer: Transformer, batch: Batch) -> tuple[Tensor, Tensor]:
-    """Log probabilities at each target token, and those tokens."""
-    logits = transformer.head(replay(transformer, batch.paths))
-    tokens = [token for target in batch.paths.targets for token in target]
-    return logits.log_softmax(1, torch.float32), torch.tensor(tokens, device=logits.device)
+    """Log probabilities at each target token, and the column of that token."""
+    states = replay(transformer, batch.paths)
+    columns = batch.vocabulary.searchsorted(joined(batch.paths.targets))
+    vocabulary = torch.as_tensor(batch.vocabulary)
+    return transformer.log_probabilities(states, vocabulary), torch.as_tensor(columns, device=states.device)
 
 
 def _loss(transformer: Transformer, teacher: Teacher, batch: Batch, word_level: float) -> Tensor:
@@ -102,7 +104,7 @@ def _loss(transformer: Transformer, teacher: Teacher, batch: Batch, word_level: 
     loss = F.nll_loss(predictions, tokens)
     if not word_level:
         return loss
-    taught = teacher.probabilities(batch.clean_sources, batch.paths.targets)
+    taught = teacher.probabilities(batch.clean_sources, batch.paths.targets, torch.as_tensor(batch.vocabulary))
     return (1 - word_level) * loss - word_level * (taught * predictions).sum() / len(tokens)
 
 

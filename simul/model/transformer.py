@@ -49,7 +49,10 @@ def attend(queries: Tensor, keys: Tensor, values: Tensor, bias: Tensor, heads: i
         )
     else:
         queries, keys, values = (by_head(vectors, heads) for vectors in (queries, keys, values))
-        mixed = F.scaled_dot_product_attention(queries, keys, values, bias, scale=1.0)
+        if queries.is_cpu:  # the fused kernel is several times slower on rows this short, above all backwards
+            mixed = (queries @ keys.mT + bias).softmax(-1) @ values
+        else:
+            mixed = F.scaled_dot_product_attention(queries, keys, values, bias, scale=1.0)
         mixed = mixed.transpose(1, 2).flatten(2)
     return F.embedding(layout.collect, mixed.reshape(-1, mixed.shape[2]))
 
@@ -225,6 +228,10 @@ class Transformer(nn.Module):
         self.encoder = Encoder(config)
         self.decoder = Decoder(config)
         self.head = nn.Linear(config.width, config.target_vocabulary)
+
+    def log_probabilities(self, states: Tensor, tokens: Tensor) -> Tensor:
+        """(states, tokens): the head's choice among these tokens alone."""
+        return F.linear(states, self.head.weight[tokens], self.head.bias[tokens]).log_softmax(1, torch.float32)
 
     def encode_source(self, layout: Layout, visible: Tensor) -> Source:
         """Encode with no cache. `visible` is what the decoder may see, as (batch, query or 1, source)."""
