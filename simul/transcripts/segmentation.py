@@ -18,7 +18,8 @@ MARKS = ".,;:!?。，、！？"
 
 MIN_WORDS, USUAL_WORDS, MAX_WORDS = 3, 22, 60  # past the usual length, ever weaker evidence ends a segment
 MAX_UNMARKED = 30  # words in a row, after which the speech is taken to have no punctuation
-HOLD, CUT = 0.2, 0.45  # how likely an end must be to wait for another word, and then to cut
+LOWER_CASE_START = 16  # a stream that starts in lower case counts as this many such words
+HOLD, CUT = 0.25, 0.5  # how likely an end must be to wait for another word, and then to cut
 COMMA_SHARE = 0.2  # cutting at a comma does little harm
 
 
@@ -56,7 +57,7 @@ class Segmenter(msgspec.Struct):
         if word[-1] in MARKS:
             self.unmarked = 0
         else:
-            self.unmarked = MAX_UNMARKED * word.islower() if self.unmarked is None else self.unmarked + 1
+            self.unmarked = LOWER_CASE_START * word.islower() if self.unmarked is None else self.unmarked + 1
         if (network := load_boundaries(self.language)) is None or self.unmarked < MAX_UNMARKED:
             self.state = []
             return self._release(word, closes=ends_sentence(word, self.language))
