@@ -1,47 +1,48 @@
-"""Text from a file or a pipe, in whatever pieces it arrives."""
+"""Input that can be asked whether more has arrived."""
 
-import codecs
-import io
+import os
+import stat
 import sys
 import threading
+from collections.abc import Iterator
 from queue import Empty, Queue
 
-from simul.files import TEXT_ENCODING, expecting_utf8
 
-CHUNK_BYTES = 16_384
-CHUNKS_AHEAD = 8  # the reader then waits, which holds back a fast writer and bounds the memory
+class Reader[T]:
+    """A pipe is read ahead on a thread, because Windows cannot poll one.
 
+    A file is read on demand and never found wanting, so its batches, and their rounding, are the same on every run.
+    """
 
-class Reader:
-    """Reads ahead on a thread, because Windows cannot poll a pipe."""
-
-    def __init__(self, path: str) -> None:
-        """`-` is standard input."""
+    def __init__(self, path: str, items: Iterator[T], ahead: int) -> None:
+        """After `ahead` items the thread waits, which holds back a fast writer and bounds the memory."""
         self.ended = False
-        self._name = "the input" if path == "-" else path
-        self._chunks: Queue[bytes | OSError] = Queue(CHUNKS_AHEAD)
-        self._decoder = io.IncrementalNewlineDecoder(codecs.getincrementaldecoder(TEXT_ENCODING)(), translate=True)
-        # Unbuffered: a read returns what is there, and holds no lock that Python needs in order to exit.
-        file = io.FileIO(sys.stdin.fileno(), closefd=False) if path == "-" else io.FileIO(path)
-        threading.Thread(target=self._read_ahead, args=[file], daemon=True).start()
+        self._items = items
+        self._queue: Queue[T | Exception] | None = None
+        if not stat.S_ISREG(os.stat(sys.stdin.fileno() if path == "-" else path).st_mode):  # noqa: PTH116
+            self._queue = Queue(ahead)
+            threading.Thread(target=self._read_ahead, args=[self._queue], daemon=True).start()
 
-    def read(self, timeout: float) -> str | None:
-        """The next text, or None if none comes within `timeout` seconds. Call it until `ended`."""
+    def read(self, timeout: float) -> T | None:
+        """The next item, or None if none comes within `timeout` seconds or the input has `ended`."""
         try:
-            chunk = self._chunks.get(timeout=timeout)
+            item = self._queue.get(timeout=timeout) if self._queue else self._next()
         except Empty:
             return None
-        if isinstance(chunk, OSError):
-            raise chunk
-        self.ended = not chunk
-        with expecting_utf8(self._name):
-            return self._decoder.decode(chunk, final=self.ended)
+        if not isinstance(item, Exception):
+            return item
+        self.ended = True
+        if not isinstance(item, StopIteration):
+            raise item
+        return None
 
-    def _read_ahead(self, file: io.FileIO) -> None:
+    def _next(self) -> T | Exception:
         try:
-            with file:
-                while chunk := file.read(CHUNK_BYTES):
-                    self._chunks.put(chunk)
-            self._chunks.put(b"")
-        except OSError as error:
-            self._chunks.put(error)
+            return next(self._items)
+        except Exception as error:  # noqa: BLE001 (`read` raises it, on the main thread)
+            return error
+
+    def _read_ahead(self, queue: Queue[T | Exception]) -> None:
+        while not isinstance(item := self._next(), Exception):
+            queue.put(item)
+        queue.put(item)

@@ -1,17 +1,14 @@
 """Translate a file or a pipe, word by word as it arrives."""
 
+import math
 import sys
 from argparse import ArgumentParser, Namespace
-from collections.abc import Callable
-from itertools import count
-from typing import TYPE_CHECKING
+from pathlib import Path
 
 from simul.cli.options import add_model_options, add_policy_options, load_translator
-
-if TYPE_CHECKING:
-    from simul.decoding.stream import Update
-
-type Formatter = Callable[[Update], str]
+from simul.errors import SimulError
+from simul.transcripts.formats import CAPTIONS, READERS, format_named, format_of
+from simul.transcripts.playback import PAUSE
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -19,56 +16,51 @@ def configure(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--from",
         dest="input_format",
-        choices=["text", "lines"],
-        default="text",
-        help="text: running speech, cut into sentences (default); lines: one output line for each input line",
+        type=format_named,
+        choices=["text", "lines", *READERS],
+        metavar="FORMAT",
+        help="text: running speech, cut into sentences (the default, except for .srt and .vtt files); "
+        f"lines: one output line for each input line; or a recogniser's or caption format: {', '.join(READERS)}",
     )
     parser.add_argument(
         "--to",
         dest="output_format",
-        choices=["text", "jsonl"],
+        type=format_named,
+        choices=["text", "jsonl", *CAPTIONS],
         default="text",
-        help="text: a line for each segment (default); jsonl: the server's translation messages, one a line",
+        help="text: a line for each segment (default); jsonl: the server's translation messages, one a line; "
+        "srt, vtt: captions",
+    )
+    parser.add_argument(
+        "--pause",
+        type=float,
+        default=PAUSE,
+        metavar="SECONDS",
+        help="how long a pause ends a segment (default: %(default)s)",
     )
     add_model_options(parser)
     add_policy_options(parser)
 
 
 def run(arguments: Namespace) -> None:
-    from simul.cli.feeding import translate_arrivals
-    from simul.cli.reading import Reader
+    from simul.cli.feeding import Feeder, open_input, translate_arrivals
+    from simul.cli.writing import open_writer
 
-    reader = Reader(arguments.file)
+    if math.isnan(arguments.pause) or arguments.pause <= 0:
+        raise SimulError(f"the pause must be a positive number of seconds, not {arguments.pause:g}")
+    input_format = arguments.input_format or _format_by_name(arguments.file)
+    reader = open_input(arguments.file, input_format)
     translator = load_translator(arguments)
-    by_lines = arguments.input_format == "lines"
-    language = translator.engine.model.pack.languages[1]
-    formatted = _as_messages(language) if arguments.output_format == "jsonl" else _as_text()
-    stream = translator.stream(segments="lines" if by_lines else "auto")
-    for updates in translate_arrivals(reader, stream, by_lines):
-        sys.stdout.writelines(map(formatted, updates))
+    by_lines = input_format == "lines"
+    stream = translator.stream(segments="lines" if by_lines else "auto", tentative=arguments.output_format == "jsonl")
+    writer = open_writer(arguments.output_format, translator.engine.model.pack.languages[1])
+    sys.stdout.write(writer.header)
+    for updates in translate_arrivals(reader, Feeder(stream, by_lines, arguments.pause, writer.hear), stream):
+        sys.stdout.writelines(map(writer.formatted, updates))
         sys.stdout.flush()
 
 
-def _as_text() -> Formatter:
-    line_is_empty = True
-
-    def formatted(update: Update) -> str:
-        nonlocal line_is_empty
-        text = update.stable.lstrip() if line_is_empty else update.stable
-        line_is_empty = update.end or (line_is_empty and not text)
-        return text + "\n" * update.end
-
-    return formatted
-
-
-def _as_messages(language: str) -> Formatter:
-    from msgspec.structs import asdict
-
-    from simul.server.messages import Translation, encode
-
-    numbers = count(1)
-
-    def formatted(update: Update) -> str:
-        return encode(Translation(seq=next(numbers), lang=language, **asdict(update))).decode() + "\n"
-
-    return formatted
+def _format_by_name(path: str) -> str:
+    if Path(path).suffix.lower() in (".json", ".jsonl", ".ndjson"):
+        raise SimulError(f"say what wrote {path}, with --from whisper, vosk, deepgram or aws")
+    return format_of(path) or "text"

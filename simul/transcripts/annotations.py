@@ -5,7 +5,7 @@ import re
 SOUNDS = r"laugh|applau|music|cheer|chuckl|sigh|cough|inaudible|silence|crosstalk"
 SOUND = re.compile(
     rf"""(?<![A-Za-z0-9_\]])\[[^\[\]]{{0,100}}+\]:?  # but not the index in a[0]
-    | ^[^\S\n]{{0,9}}(?:-[ ]?)?\((?:[^\s().,!?]{{1,30}}+[ ]?){{1,4}}\)[^\S\n]{{0,9}}$  # an aside is longer, or in a line
+    | ^[^\S\n]{{0,9}}(?:-[ ]?)?\((?:[^\s().,!?]{{1,30}}+[ ]?){{1,4}}\)[^\S\n]{{0,9}}$  # (door slams) as a whole line
     | [(*](?i:(?:\w{{1,20}}[ ])?(?:{SOUNDS})(?:s|se|ter|e?ing|es)?)[)*]
     | [♪♫♬🎵🎶]""",
     re.MULTILINE | re.VERBOSE,

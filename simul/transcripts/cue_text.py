@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import webvtt
 
-TAG = re.compile(r"<(?!\s)([^<>]*+)>")  # unlike the standard, "a < b" stays text
+TAG = re.compile(r"<(?![\s\u2060])([^<>]*+)>")  # unlike the standard, "a < b" stays text
 UNCLOSED_TAG = re.compile(r"<<?[^\s<>]*+\s*+\Z")
 ELEMENTS = ("c", "i", "b", "u", "v", "lang", "ruby")
 OVERRIDE = re.compile(r"\{\\[^{}]*+\}|\u2060")  # SubStation's {\i1}, and the joiner that we write to disarm markup
@@ -36,7 +36,7 @@ def plain_text(markup: str) -> CueText:
 
 
 def _unescaped(text: str) -> str:
-    return OVERRIDE.sub("", webvtt.Caption(text=[text]).text)
+    return OVERRIDE.sub("", webvtt.Caption(text=[text.replace("<", "&lt;")]).text)
 
 
 def _follow(tag: str, elements: list[str]) -> int:

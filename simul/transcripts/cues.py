@@ -24,7 +24,7 @@ def vtt_cues(pieces: Iterable[str]) -> Iterator[webvtt.Caption]:
         parsed = webvtt.from_string(header + "\n".join(lines))
         header = "WEBVTT\n\n"
         if parsed.parse_issues:
-            _refuse_timings(number, lines, "00:01.000 --> 00:02.500")
+            _refuse_timings(number, lines)
             if empty_cue:  # an editor has trimmed the space on YouTube's blank first line
                 parsed = webvtt.from_string("\n".join([header, empty_cue, " ", *lines]))
             else:
@@ -34,21 +34,23 @@ def vtt_cues(pieces: Iterable[str]) -> Iterator[webvtt.Caption]:
 
 
 def srt_cues(pieces: Iterable[str]) -> Iterator[webvtt.Caption]:
-    timing = ""
-    for number, lines in _blocks(pieces, blank=" \t"):
-        if not timing and lines[0].startswith("WEBVTT"):
+    timing, index = "", list[str]()
+    for number, block in _blocks(pieces, blank=" \t"):
+        if not timing and block[0].startswith("WEBVTT"):
             raise BadLine(number, "this is vtt, not srt")
-        if lines[0].strip(" \t\ufeff").isdigit() and (len(lines) == 1 or LIKE_TIMING.match(lines[1])):
-            number, lines = number + 1, lines[1:]
-        if not lines:
-            continue
-        if not timing or LIKE_TIMING.match(lines[0]):
-            timing, *lines = lines  # otherwise, the text of the last cue goes on after a blank line
-        yield from _srt_cue(number, timing, lines)
+        has_index = block[0].strip(" \t\ufeff").isdigit() and (len(block) == 1 or bool(LIKE_TIMING.match(block[1])))
+        lines = block[has_index:]
+        if lines and (not timing or LIKE_TIMING.match(lines[0])):
+            timing, *lines = lines
+        else:  # the last cue goes on after a blank line, and a number that stood alone was part of it
+            lines = (index if timing else []) + lines
+        index = block if has_index and len(block) == 1 else []
+        if timing:
+            yield from _srt_cue(number + has_index, timing, lines)
 
 
 def _srt_cue(number: int, timing: str, lines: list[str]) -> list[webvtt.Caption]:
-    if not (TIMING.match(timing) and (cues := _parse_srt([timing, *(lines or ["[]"])]))):
+    if not (TIMING.match(timing) and (cues := _parse_srt([timing, *(lines or ["(empty)"])]))):
         raise BadLine(number, "expected a cue's times, such as 00:00:01,000 --> 00:00:02,500")
     for cue in cues:
         cue.raw_text = html.unescape(cue.raw_text)  # real files hold entities and tags that SRT does not define
@@ -62,10 +64,10 @@ def _parse_srt(lines: list[str]) -> list[webvtt.Caption]:
         return []
 
 
-def _refuse_timings(number: int, lines: list[str], example: str) -> None:
+def _refuse_timings(number: int, lines: list[str]) -> None:
     for offset, line in enumerate(lines):
         if LIKE_TIMING.match(line):
-            raise BadLine(number + offset, f"expected a cue's times, such as {example}")
+            raise BadLine(number + offset, "expected a cue's times, such as 00:01.000 --> 00:02.500")
 
 
 def _blocks(pieces: Iterable[str], blank: str) -> Iterator[tuple[int, list[str]]]:

@@ -30,22 +30,21 @@ def read(pieces: Iterable[str]) -> Iterator[Speech]:
 class _Flow:
     def __init__(self) -> None:
         self._words: list[Word] = []
-        self._stable = self._reported = 0  # counts of the first of those words
+        self._stable = self._reported = 0  # how many of those precede the last line, and how many were sent as stable
 
     def replace(self, row: Row, previous: Row | None) -> None:
         text = BREAKS.sub(f" {PARAGRAPH} ", row.text.removesuffix("...").removesuffix("…"))
         new = time_words(text, [(text, row.start, row.end)])
-        kept = len(self._words)
-        while kept and not _precedes(self._words[kept - 1], row.start):
-            kept -= 1
-        if previous and previous.start < row.start < previous.end:
-            kept = self._overlap(new, kept)
-        self._words[kept:] = new
-        self._stable = max(self._reported, kept)
+        if previous is None or previous.start < row.start >= previous.end:
+            self._stable = len(self._words)
+        elif row.start != previous.start:
+            by_time = sum(sum(word.span or ()) / 2 < row.start for word in self._words)
+            self._stable = self._overlap(new, by_time) if row.start > previous.start else by_time
+        self._words[self._stable :] = new
 
     def report(self, row: Row) -> Iterator[Speech]:
         arrived = row.end if row.emitted is None else row.emitted
-        stable = self._stable
+        stable = max(self._stable, self._reported)
         if self._reported < stable < len(self._words) and CLITIC.fullmatch(self._words[stable].text):
             stable -= 1  # "I" waits for its "'m"
         paragraphs: list[list[Word]] = [[]]
@@ -58,7 +57,7 @@ class _Flow:
             later = [word for words in paragraphs[number:] for word in words] + self._words[stable:]
             if paragraph or number == 1:
                 yield as_speech(_mended(paragraph), _mended(later), end=number < len(paragraphs), arrived=arrived)
-        forgotten = max(0, stable - REMEMBERED)
+        forgotten = max(0, self._stable - REMEMBERED)
         del self._words[:forgotten]
         self._stable, self._reported = self._stable - forgotten, stable - forgotten
 
@@ -71,11 +70,6 @@ class _Flow:
             return sum(a == b for a, b in zip(old, opening, strict=False)), -abs(index - guess)
 
         return max([guess, *range(self._stable, len(self._words))], key=likeness)
-
-
-def _precedes(word: Word, time: float) -> bool:
-    start, end = word.span or (0, 0)
-    return (start + end) / 2 < time or (word.text == PARAGRAPH and end <= time)
 
 
 def _bare(word: Word) -> str:

@@ -2,7 +2,7 @@
 
 import unicodedata
 from collections.abc import Sequence
-from itertools import accumulate
+from itertools import accumulate, pairwise, starmap
 
 from simul.transcripts.words import needs_space
 
@@ -34,7 +34,7 @@ class _Page:
     def __init__(self, words: Sequence[str]) -> None:
         self._spaces = [n > 0 and needs_space(words[n - 1], word) for n, word in enumerate(words)]
         self._edges = [0, *accumulate(space + _width(word) for space, word in zip(self._spaces, words, strict=True))]
-        self._breaks = [0.0, *map(_break_cost, words[:-1], words[1:]), 0.0]
+        self._breaks = [0.0, *starmap(_break_cost, pairwise(words)), 0.0]
 
     def cue(self, start: int, stop: int) -> tuple[float, list[slice]] | None:
         """The cost and the lines of one cue of these words, if they fit."""

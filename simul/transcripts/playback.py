@@ -1,6 +1,7 @@
 """Playing a transcript by its own times, with its pauses. No real clock is involved, so results are repeatable."""
 
 from collections.abc import Iterable, Iterator
+from itertools import pairwise
 from typing import TYPE_CHECKING, NamedTuple
 
 from simul.transcripts.speech import Speech
@@ -47,9 +48,8 @@ class Player:
         if speech.arrived is None and len(words) > 1 and not (speech.tentative or self._tentative):
             # Finished text, such as a caption, is heard a word at a time.
             for n, word in enumerate(words):
-                yield from self.play(
-                    Speech(word, end=speech.end and n == len(words) - 1, spans=speech.spans[n : n + 1])
-                )
+                end = speech.end and n == len(words) - 1
+                yield from self.play(Speech(word, end=end, spans=speech.spans[n : n + 1]))
             return
         if self._pause and not self._is_quiet and self._silence(speech) >= self._pause:
             self._now = max(self._now, min(self._changed + self._pause, speech.arrived or float("inf")))
@@ -66,7 +66,7 @@ class Player:
         spans, count = speech.spans, stable + len(split_words(speech.tentative))
         if len(spans) != count:
             times = [round(self._spoken + n / WORDS_A_SECOND, 3) for n in range(count + 1)]
-            spans = tuple(zip(times, times[1:], strict=False))
+            spans = tuple(pairwise(times))
         self._now = max(self._now, speech.arrived if speech.arrived is not None else spans[-1][1] if spans else 0)
         if stable:
             self._spoken = spans[stable - 1][1]
