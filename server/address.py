@@ -1,15 +1,14 @@
-"""Where the server listens, and whose requests it takes."""
+"""Where the server listens."""
 
 import ipaddress
 import os
 import socket
-from urllib.parse import urlsplit
-
-from websockets.datastructures import Headers
+import sys
 
 from simul.errors import SimulError
 
 BACKLOG = 1024  # a whole venue may connect at once
+SPARE_FILES = 128  # for the model, the state and plain HTTP
 
 
 def listen(host: str, port: int) -> socket.socket:
@@ -32,25 +31,27 @@ def authority(listener: socket.socket) -> str:
     return f"[{host}]:{port}" if listener.family == socket.AF_INET6 else f"{host}:{port}"
 
 
+def reachable_authority(listener: socket.socket) -> str:
+    """An address such as 0.0.0.0 is of no use in a link."""
+    host, port = listener.getsockname()[:2]
+    return f"{socket.gethostname()}:{port}" if ipaddress.ip_address(host).is_unspecified else authority(listener)
+
+
+def allow_connections(count: int) -> int:
+    """Raise the process's limit on open files, which is often 1,024, and return how many connections it allows."""
+    if sys.platform == "win32":
+        return count
+    import resource
+
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    wanted = count + SPARE_FILES if hard == resource.RLIM_INFINITY else min(count + SPARE_FILES, hard)
+    if soft != resource.RLIM_INFINITY and soft < wanted:
+        resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard))
+    return wanted - SPARE_FILES
+
+
 def is_loopback(host: str) -> bool:
     try:
         return ipaddress.ip_address(host).is_loopback
     except ValueError:
         return host == "localhost"
-
-
-def is_foreign(headers: Headers, bound_to_loopback: bool) -> bool:
-    """Whether a browser may have sent this request for some other site's page."""
-    hosts = [host.lower() for host in headers.get_all("Host")]
-    own_origins = {f"{scheme}://{host}" for host in hosts for scheme in ("http", "https")}
-    if any(origin.lower() not in own_origins for origin in headers.get_all("Origin")):
-        return True
-    # A site that points its own name at 127.0.0.1 has the right Origin, but gives itself away in Host.
-    return bound_to_loopback and not all(map(_names_loopback, hosts))
-
-
-def _names_loopback(host: str) -> bool:
-    try:
-        return is_loopback(urlsplit(f"//{host}").hostname or "")
-    except ValueError:
-        return False

@@ -1,110 +1,117 @@
-"""A speaker's websocket: frames to the scheduler, and its reports back."""
+"""A speaker's websocket: frames to its talk, and the room's history back."""
 
 import asyncio
 import sys
-from collections.abc import Iterable
+from collections.abc import Coroutine
+from contextlib import suppress
+from typing import Any
 
+import msgspec
 from websockets.asyncio.server import ServerConnection
+from websockets.exceptions import ConnectionClosed
 
+from simul.decoding.engine import check_lag
+from simul.errors import SimulError
 from simul.server.backlog import Backlog
-from simul.server.lane import Lane, Report
-from simul.server.messages import Close, Done, Error, Message, Refusal, Text, decode, encode
-from simul.server.metrics import Metrics
-from simul.server.scheduler import Scheduler
-from simul.server.speaker import CLOSE, PAUSE, Portion, Speaker
+from simul.server.history import GAP
+from simul.server.messages import Close, Done, Error, Lag, Refusal, Text, decode, encode
+from simul.server.query import SpeakerQuery
+from simul.server.talk import Talk
+from simul.server.venue import REPLACED
 
 # Bytes of frames held unparsed. A book fits, so the pings that its sender puts behind it are answered.
 READ_AHEAD = 4 * 2**20
-# Weight of portions at the scheduler. It is given back only as answers are sent,
-# so the work stops for a client that does not read.
-IN_WORK = 2**15
+LINGER = 1.0  # seconds in which the frames of a client that has left are still heard
+_decoder: msgspec.json.Decoder[Text | Lag | Close] = msgspec.json.Decoder(Text | Lag | Close)
+
+type Last = Done | Error | None  # the message that ends a connection, or None if the client has left
 
 
-async def send(websocket: ServerConnection, message: Message) -> None:
+async def send(websocket: ServerConnection, message: msgspec.Struct) -> None:
     await websocket.send(encode(message), text=True)
 
 
+async def first_of[T](*jobs: Coroutine[Any, Any, T]) -> T:
+    """The result of the job that ends first. The others are cancelled."""
+    tasks = [asyncio.create_task(job) for job in jobs]
+    try:
+        done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
+        return next(task for task in tasks if task in done).result()
+    finally:
+        for task in tasks:
+            task.cancel()
+        await asyncio.gather(*tasks, return_exceptions=True)
+
+
+async def dismissal(talk: Talk) -> Error:
+    await talk.until(lambda: talk.must_leave)
+    return REPLACED
+
+
 class Connection:
-    def __init__(
-        self, websocket: ServerConnection, scheduler: Scheduler, metrics: Metrics, pause: float | None
-    ) -> None:
-        self._websocket, self._scheduler, self._metrics, self._pause = websocket, scheduler, metrics, pause
-        self._speaker = Speaker()
-        self._lanes: list[int] = []
+    def __init__(self, websocket: ServerConnection, talk: Talk) -> None:
+        self._websocket, self._talk = websocket, talk
         self._frames: asyncio.Queue[str | bytes] = asyncio.Queue()
-        self._reports: asyncio.Queue[Report] = asyncio.Queue()
-        self._read_ahead, self._in_work = Backlog(READ_AHEAD), Backlog(IN_WORK)
-        self._pause_at: float | None = None
+        self._read_ahead = Backlog(READ_AHEAD)
 
-    async def run(self, lanes: Iterable[Lane]) -> Done | Error:
-        """Serve the stream, and return its last message, unsent. A client that leaves raises an error."""
-        try:
-            self._lanes.extend(self._scheduler.add(lane, self._reports.put_nowait) for lane in lanes)
-            await send(self._websocket, self._speaker.ready())
-            async with asyncio.TaskGroup() as group:
-                tasks = [group.create_task(job) for job in (self._watch(), self._receive(), self._listen())]
-                last = await self._answer()
-                for task in tasks:
-                    task.cancel()
-            return last
-        finally:
-            for lane in self._lanes:
-                self._scheduler.drop(lane)
-
-    async def _watch(self) -> None:
-        """Notice a client that leaves while back-pressure holds the other tasks."""
-        await self._websocket.wait_closed()
-        raise self._websocket.protocol.close_exc
+    async def run(self, query: SpeakerQuery) -> Last:
+        """Serve the talk, and return its last message, unsent."""
+        await send(self._websocket, await self._talk.ready())
+        after = max(query.after or 0, self._talk.state.after)
+        return await first_of(
+            self._answer(after), dismissal(self._talk), self._receive(), self._listen(query.lag), self._linger()
+        )
 
     async def _receive(self) -> None:
-        async for frame in self._websocket:
-            await self._read_ahead.add(sys.getsizeof(frame))
-            self._frames.put_nowait(frame)
+        with suppress(ConnectionClosed):
+            async for frame in self._websocket:
+                await self._read_ahead.add(sys.getsizeof(frame))
+                self._frames.put_nowait(frame)
+        await self._frames.join()
 
-    async def _listen(self) -> None:
+    async def _linger(self) -> None:
+        """Let go of a client that has left while back-pressure holds the other jobs."""
+        await self._websocket.wait_closed()
+        await asyncio.sleep(LINGER)
+
+    async def _listen(self, lag: float | None) -> None:
+        if lag is not None:
+            await self._talk.set_lag(lag)
         while True:
+            frame = await self._frames.get()
+            self._read_ahead.remove(sys.getsizeof(frame))
             try:
-                message = decode(await self._next_frame())
-                if isinstance(message, Close):
-                    return await self._submit(CLOSE)
-                await self._hear(message)
+                await self._obey(decode(frame, _decoder))
             except Refusal as refusal:
-                await send(self._websocket, refusal.error)
+                with suppress(ConnectionClosed):
+                    await send(self._websocket, refusal.error)
+            self._frames.task_done()
             if not self._frames.empty():
                 await asyncio.sleep(0)  # nothing above has to wait, so a flood would hold the loop
 
-    async def _next_frame(self) -> str | bytes:
+    async def _obey(self, message: Text | Lag | Close) -> None:
+        match message:
+            case Text():
+                await self._talk.hear(message)
+            case Close():
+                self._talk.close(Done())
+            case Lag(lag):
+                try:
+                    await self._talk.set_lag(check_lag(lag))
+                except SimulError as error:
+                    raise Refusal("bad_message", str(error)) from None
+
+    async def _answer(self, after: int) -> Last:
+        talk = self._talk
         try:
-            async with asyncio.timeout_at(self._pause_at):
-                frame = await self._frames.get()
-        except TimeoutError:
-            self._pause_at = None
-            await self._submit(PAUSE)
-            frame = await self._frames.get()
-        self._read_ahead.remove(sys.getsizeof(frame))
-        return frame
-
-    async def _hear(self, text: Text) -> None:
-        before = self._speaker.said
-        for portion in self._speaker.hear(text):
-            await self._submit(portion)
-        if self._pause is not None and self._speaker.said != before:
-            self._pause_at = asyncio.get_running_loop().time() + self._pause
-
-    async def _submit(self, portion: Portion) -> None:
-        await self._in_work.add(portion.weight * len(self._lanes))
-        self._metrics.words.inc(portion.words)
-        for lane in self._lanes:
-            self._scheduler.put(lane, portion)
-
-    async def _answer(self) -> Done | Error:
-        unfinished = len(self._lanes)
-        while unfinished:
-            report = await self._reports.get()
-            if report.failed:
-                return Error("internal", "the server could not translate this stream")
-            for update in report.updates:
-                await send(self._websocket, self._speaker.translation(report.lang, update))
-            self._in_work.remove(report.weight)
-            unfinished -= report.done
-        return Done()
+            while not talk.over or after < talk.state.last:
+                for entry in await talk.room.history.read(after):
+                    if entry.seq > after + 1:
+                        await send(self._websocket, GAP)
+                    if (after := entry.seq) > talk.state.last:
+                        break  # the next speaker's
+                    await self._websocket.send(entry.frame, text=True)
+                talk.deliver(min(after, talk.state.last))
+        except ConnectionClosed:
+            return await self._linger()
+        return talk.state.outcome

@@ -17,8 +17,9 @@ class Report(NamedTuple):
 
     lang: str
     updates: list[Update]
-    weight: int = 0  # of the portions that stopped waiting
-    done: bool = False
+    taken: int = 0  # portions that stopped waiting
+    idle: bool = False
+    snapshot: bytes = b""
     failed: bool = False
 
 
@@ -32,21 +33,25 @@ class Lane:
     """Gives the updates that `Stream.send` would, until a portion is `patience` seconds overdue.
 
     Then the lane hurries: it feeds all that is due, and one READ takes all that is fed.
+    Unless `snapshot` is None, the stream goes on from it, and each report has a new one.
     """
 
-    def __init__(self, lang: str, stream: Stream, patience: float, metrics: Metrics) -> None:
+    def __init__(
+        self, lang: str, stream: Stream, patience: float, metrics: Metrics, snapshot: bytes | None = None
+    ) -> None:
         self.lang, self.stream = lang, stream
         self._patience, self._metrics = patience, metrics
         self._waiting: deque[_Waiting] = deque()
         self._next_due = 0.0
         self._hurry_until = 0  # words heard
-        self._acknowledgements: list[Update] = []
-        self._weight = 0
-        self._closed = False
+        self._updates: list[Update] = []
+        self._taken = 0
+        self._owes_answer = False
+        self._to_restore, self._takes_snapshots = snapshot, snapshot is not None
 
     @property
     def busy(self) -> bool:
-        return bool(self._waiting or self.stream.runnable())
+        return bool(self._waiting or self._to_restore or self.stream.runnable())
 
     def put(self, portion: Portion, arrived: float) -> None:
         due = max(arrived, self._next_due) if self.busy else arrived
@@ -55,6 +60,9 @@ class Lane:
 
     def runnable(self, now: float, width: int) -> list[Segment]:
         """Feed the portions whose turn has come, and return up to `width` segments to step."""
+        if self._to_restore:
+            self.stream.restore(self._to_restore)
+            self._to_restore = None
         while self._waiting:
             portion, arrived, due = self._waiting[0]
             late = now - due > (0 if self._hurrying else self._patience)
@@ -73,11 +81,12 @@ class Lane:
 
     def report(self) -> Report | None:
         """What has happened since the last call, if anything has."""
-        updates = self._acknowledgements + self.stream.updates()
-        if not (updates or self._weight):
+        self._collect()
+        if not (self._updates or self._taken) and self.busy:
             return None
-        report = Report(self.lang, updates, self._weight, done=self._closed and not self.busy)
-        self._acknowledgements, self._weight = [], 0
+        snapshot = self.stream.snapshot() if self._takes_snapshots else b""
+        report = Report(self.lang, self._updates, self._taken, not self.busy, snapshot)
+        self._updates, self._taken = [], 0
         return report
 
     @property
@@ -94,11 +103,21 @@ class Lane:
         return not in_work or (in_work < width and portion.words > 0 and not self.stream.is_open)
 
     def _feed(self, portion: Portion) -> None:
-        self._weight += portion.weight
-        self._closed = portion.last
-        if portion.flush:
+        self._taken += 1
+        if portion.lag is not None:
+            self.stream.lag = portion.lag
+        elif portion.flush:
             self.stream.flush()
-            return
-        self.stream.feed(portion.text, end=portion.end)
-        if not self.stream.runnable():
-            self._acknowledgements.append(self.stream.acknowledgement())
+        else:
+            if not portion.resent:
+                self.stream.feed(portion.text, portion.tentative, end=portion.end)
+            self._owes_answer = True
+            if not self.stream.runnable():
+                self._collect()
+
+    def _collect(self) -> None:
+        updates = self.stream.updates()
+        if self._owes_answer and not updates and not self.stream.runnable():
+            updates = [self.stream.acknowledgement()]
+        self._updates += updates
+        self._owes_answer &= not updates

@@ -19,6 +19,10 @@ class Text(Message, frozen=True):
     at: Annotated[int, msgspec.Meta(ge=0)] | None = None
 
 
+class Lag(Message, frozen=True):
+    lag: float
+
+
 class Close(Message, frozen=True):
     pass
 
@@ -36,6 +40,12 @@ class Translation(Message, frozen=True):
     tentative: str
     end: bool
     heard: int
+
+
+class Source(Message, frozen=True):
+    at: int
+    stable: str
+    tentative: str
 
 
 class Done(Message, frozen=True):
@@ -56,15 +66,14 @@ class Refusal(Exception):
 
 
 encode = msgspec.json.Encoder().encode
-_decoder = msgspec.json.Decoder(Text | Close)
 
 
-def decode(frame: str | bytes) -> Text | Close:
+def decode[T](frame: str | bytes, decoder: msgspec.json.Decoder[T], code: str = "bad_message") -> T:
     if isinstance(frame, bytes):
-        raise Refusal("bad_message", "send JSON in text frames, not binary ones")
+        raise Refusal(code, "send JSON in text frames, not binary ones")
     try:
-        return _decoder.decode(frame)
+        return decoder.decode(frame)
     except msgspec.DecodeError as error:
-        raise Refusal("bad_message", str(error)) from None
+        raise Refusal(code, str(error)) from None
     except RecursionError:
-        raise Refusal("bad_message", "JSON is nested too deeply") from None
+        raise Refusal(code, "JSON is nested too deeply") from None

@@ -8,6 +8,8 @@ class Metrics:
         self.registry = registry = CollectorRegistry()
         ProcessCollector(registry=registry)
         self.streams = Gauge("simul_streams", "Connected speakers.", registry=registry)
+        self.waiting = Gauge("simul_waiting_streams", "Streams that can be resumed.", registry=registry)
+        self.viewers = Gauge("simul_viewers", "Connected viewers.", registry=registry)
         self.refused = Counter("simul_refused", "Speakers refused by a full server.", registry=registry)
         self.failures = Counter("simul_failures", "Streams ended by an internal error.", registry=registry)
         self.words = Counter("simul_words", "Stable source words received.", registry=registry)

@@ -1,62 +1,71 @@
-"""What a speaker asks for in the address that it connects to."""
+"""What a client asks for in the address that it connects to."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
+from typing import Annotated, Literal
 from urllib.parse import parse_qsl
 
-from simul.decoding.engine import check_lag
-from simul.decoding.stream import Segments
-from simul.errors import SimulError
+import msgspec
+from websockets.http11 import Request
+
+from simul.decoding.engine import MAX_LAG
 from simul.server.messages import Refusal
 
-PARAMETERS = ("pair", "lag", "segments")
-SEGMENTS: dict[str, Segments] = {"auto": "auto", "client": "client"}
+MAX_ROOM_NAME = 64  # characters
+
+type Seq = Annotated[int, msgspec.Meta(ge=0, le=2**53)]
 
 
-@dataclass(frozen=True)
-class Query:
-    pairs: dict[str, str]  # by target language
-    lag: float | None  # None for the server's own
-    segments: Segments
+class Query(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    def __post_init__(self) -> None:
+        room = getattr(self, "room", None)
+        if room is not None and not (room.strip() and len(room) <= MAX_ROOM_NAME and room.isprintable()):
+            raise ValueError(f"a room's name must be 1 to {MAX_ROOM_NAME} printable characters")
 
 
-def parse_query(query: str, served: Collection[str]) -> Query:
-    """The first of the `served` pairs is the default."""
-    values = _values(query)
-    segments = values.get("segments", "auto")
-    if segments not in SEGMENTS:
-        raise Refusal("bad_query", f"segments must be auto or client, not {segments!r}")
-    return Query(
-        _pairs(values.get("pair", next(iter(served))).split(","), served),
-        _lag(values["lag"]) if "lag" in values else None,
-        SEGMENTS[segments],
-    )
+class SpeakerQuery(Query, frozen=True, kw_only=True):
+    pair: str | None = None
+    lag: Annotated[float, msgspec.Meta(ge=0, le=MAX_LAG)] | None = None
+    segments: Literal["auto", "client"] = "auto"
+    tentative: bool = True
+    room: str | None = None
+    takeover: bool = False
+    stream: str | None = None
+    after: Seq | None = None
+    token: str = ""
+
+    def pairs(self, served: Collection[str]) -> dict[str, str]:
+        """By target language. The first of the `served` pairs is the default."""
+        asked = (next(iter(served)) if self.pair is None else self.pair).split(",")
+        for pair in asked:
+            if pair not in served:
+                raise Refusal("bad_query", f"this server has {', '.join(served)}, but not {pair!r}")
+        if len({pair.partition("-")[0] for pair in asked}) > 1:
+            raise Refusal("bad_query", "the pairs must have the same source language")
+        return {pair.partition("-")[2]: pair for pair in asked}
 
 
-def _values(query: str) -> dict[str, str]:
+class RoomQuery(Query, frozen=True, kw_only=True):
+    room: str
+
+
+class ViewerQuery(RoomQuery, frozen=True, kw_only=True):
+    lang: str | None = None
+    after: Seq | None = None
+    source: bool = False
+
+
+class TranscriptQuery(RoomQuery, frozen=True, kw_only=True):
+    lang: str | None = None
+    format: Literal["text", "srt", "vtt"] = "text"
+
+
+def parse_query[T: Query](request: Request, kind: type[T]) -> T:
     values: dict[str, str] = {}
-    for name, value in parse_qsl(query, keep_blank_values=True):
-        if name not in PARAMETERS:
-            raise Refusal("bad_query", f"the parameters are {', '.join(PARAMETERS)}; {name!r} is unsupported")
+    for name, value in parse_qsl(request.path.partition("?")[2], keep_blank_values=True):
         if name in values:
             raise Refusal("bad_query", f"{name} is given twice")
         values[name] = value
-    return values
-
-
-def _pairs(asked: list[str], served: Collection[str]) -> dict[str, str]:
-    for pair in asked:
-        if pair not in served:
-            raise Refusal("bad_query", f"this server has {', '.join(served)}, but not {pair!r}")
-    if len({pair.partition("-")[0] for pair in asked}) > 1:
-        raise Refusal("bad_query", "the pairs must have the same source language")
-    return {pair.partition("-")[2]: pair for pair in asked}
-
-
-def _lag(text: str) -> float:
     try:
-        return check_lag(float(text))
-    except SimulError as error:
+        return msgspec.convert(values, kind, strict=False)
+    except msgspec.ValidationError as error:
         raise Refusal("bad_query", str(error)) from None
-    except ValueError:
-        raise Refusal("bad_query", f"the lag must be a number, not {text!r}") from None

@@ -1,77 +1,86 @@
-"""Who may speak, and how each stream ends."""
+"""Where each websocket goes, and how it ends."""
 
-from collections.abc import Mapping
-from typing import Protocol
+import asyncio
+import logging
 
 from websockets.asyncio.server import ServerConnection
 from websockets.exceptions import ConnectionClosed
 from websockets.frames import CloseCode
+from websockets.http11 import Request
 
-from simul.decoding.stream import Segments, Stream
-from simul.server.connection import Connection, send
-from simul.server.lane import Lane
-from simul.server.messages import Done, Error, Refusal
-from simul.server.metrics import Metrics
-from simul.server.query import Query, parse_query
-from simul.server.scheduler import Scheduler
-from simul.server.settings import Settings
+from simul.errors import SimulError
+from simul.server import whisperlivekit
+from simul.server.access import Access
+from simul.server.connection import Connection, Last, send
+from simul.server.messages import Error, Refusal
+from simul.server.query import SpeakerQuery, ViewerQuery, parse_query
+from simul.server.routes import TRANSLATE, WATCH
+from simul.server.venue import Venue
+from simul.server.viewer import Viewer
 
 CLOSE_CODES = {
-    "bad_query": CloseCode.POLICY_VIOLATION,
     "full": CloseCode.TRY_AGAIN_LATER,
+    "busy": CloseCode.TRY_AGAIN_LATER,
     "internal": CloseCode.INTERNAL_ERROR,
 }
-
-
-class Translator(Protocol):
-    """What `simul.load` returns. Streams with the same engine and equal policies share a batch."""
-
-    def stream(self, lag: float | None, segments: Segments) -> Stream: ...
+FAREWELL = 10.0  # seconds that a client gets to read the error that ends its connection
+log = logging.getLogger(__name__)
 
 
 class Reception:
-    def __init__(
-        self,
-        translators: Mapping[str, Translator],
-        settings: Settings,
-        scheduler: Scheduler,
-        metrics: Metrics,
-    ) -> None:
-        self._translators, self._settings = translators, settings
-        self._scheduler, self._metrics = scheduler, metrics
-        self._speakers = 0
-        metrics.streams.set_function(lambda: self._speakers)
+    def __init__(self, venue: Venue, access: Access) -> None:
+        self._venue, self._access = venue, access
+        self._viewers = 0
+        venue.metrics.viewers.set_function(lambda: self._viewers)
 
     async def __call__(self, websocket: ServerConnection) -> None:
         try:
             # The last message follows the release of the place, so its reader can take that place at once.
             last = await self._serve(websocket)
-            await send(websocket, last)
             if isinstance(last, Error):
-                await websocket.close(CLOSE_CODES[last.code], last.code)
-        except* ConnectionClosed:
+                async with asyncio.timeout(FAREWELL):
+                    await send(websocket, last)
+                    await websocket.close(CLOSE_CODES.get(last.code, CloseCode.POLICY_VIOLATION), last.code)
+            elif last:
+                await send(websocket, last)
+        except TimeoutError:
+            websocket.transport.abort()
+        except ConnectionClosed:
             pass  # a client may leave at any time
 
-    async def _serve(self, websocket: ServerConnection) -> Done | Error:
-        assert websocket.request is not None
+    async def _serve(self, websocket: ServerConnection) -> Last:
+        request = websocket.request
+        assert request is not None
+        path = request.path.partition("?")[0]
         try:
-            query = parse_query(websocket.request.path.partition("?")[2], self._translators)
-            self._take_place()
+            if path == WATCH:
+                return await self._watch(websocket, parse_query(request, ViewerQuery))
+            query = self._authorized(request)
+            if path != TRANSLATE:
+                return await whisperlivekit.serve(websocket, self._venue, query)
+            async with self._venue.speaking(query) as talk:
+                return await Connection(websocket, talk).run(query)
         except Refusal as refusal:
             return refusal.error
+        except SimulError as error:
+            log.error("%s", error)
+            return Error("internal", "the server could not read its state")
+
+    def _authorized(self, request: Request) -> SpeakerQuery:
+        query = parse_query(request, SpeakerQuery)
+        if not self._access.may_speak(request.headers, query.token):
+            raise Refusal("unauthorized", "speaking needs the server's token")
+        return query
+
+    async def _watch(self, websocket: ServerConnection, query: ViewerQuery) -> Last:
+        if self._viewers >= self._venue.settings.max_viewers:
+            raise Refusal("full", f"the server is at its limit of viewers ({self._viewers}); try later")
+        self._viewers += 1
         try:
-            pause = None if query.segments == "client" else self._settings.pause
-            connection = Connection(websocket, self._scheduler, self._metrics, pause)
-            return await connection.run(self._lane(lang, query) for lang in query.pairs)
+            room = await self._venue.room(query.room)
+            known = {pair.partition("-")[2] for pair in self._venue.translators} | set(room.state.tracks)
+            if query.lang is not None and query.lang not in known:
+                raise Refusal("bad_query", f"lang must be one of {', '.join(sorted(known))}, not {query.lang!r}")
+            return await Viewer(websocket, room, query).run()
         finally:
-            self._speakers -= 1
-
-    def _take_place(self) -> None:
-        if self._speakers >= self._settings.max_speakers:
-            self._metrics.refused.inc()
-            raise Refusal("full", f"the server is at its limit of speakers ({self._speakers}); try later")
-        self._speakers += 1
-
-    def _lane(self, lang: str, query: Query) -> Lane:
-        stream = self._translators[query.pairs[lang]].stream(query.lag, query.segments)
-        return Lane(lang, stream, self._settings.patience, self._metrics)
+            self._viewers -= 1

@@ -1,42 +1,105 @@
 """The answers to plain HTTP requests."""
 
+import asyncio
+import logging
 from http import HTTPStatus
 
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 from websockets.asyncio.server import ServerConnection
+from websockets.datastructures import Headers
 from websockets.http11 import Request, Response
 
-from simul.server.address import is_foreign
-from simul.server.metrics import Metrics
+from simul.errors import SimulError
+from simul.server import pages
+from simul.server.access import Access
+from simul.server.messages import Refusal, encode
+from simul.server.query import RoomQuery, TranscriptQuery, parse_query
+from simul.server.transcript import download_headers, write_transcript
+from simul.server.venue import Venue
 
-TRANSLATE = "/v1/translate"
+TRANSLATE, WATCH = "/v1/translate", "/v1/watch"
+FOREIGN = "This Origin or Host is not the server's own. Behind a proxy or a domain name, give it --public-url."
+log = logging.getLogger(__name__)
 
 
 class Routes:
-    def __init__(self, pairs: list[str], metrics: Metrics, bound_to_loopback: bool) -> None:
-        self._metrics, self._bound_to_loopback = metrics, bound_to_loopback
-        self._home = (
-            f"simul translates {', '.join(pairs)}.\n"
-            f"Open a websocket at {TRANSLATE}?pair={pairs[0]}, and see /health and /metrics.\n"
+    def __init__(self, venue: Venue, access: Access, authority: str) -> None:
+        self._venue, self._access, self._authority = venue, access, authority
+        self._downloading = asyncio.Lock()  # one at a time, so that a hall full of viewers cannot take all the cores
+
+    async def __call__(self, _: ServerConnection, request: Request) -> Response | None:
+        """None lets the websocket's handshake go on."""
+        if self._access.is_foreign(request.headers):
+            return _text(HTTPStatus.FORBIDDEN, FOREIGN)
+        if request.path.startswith(f"{self._access.prefix}/"):  # a proxy may or may not have taken it off
+            request.path = request.path.removeprefix(self._access.prefix)
+        path = request.path.partition("?")[0]
+        if path in (TRANSLATE, WATCH) or (path == "/" and "Sec-WebSocket-Key" in request.headers):
+            return None
+        try:
+            return await self._answer(path, request) or _text(HTTPStatus.NOT_FOUND, "Not found.")
+        except Refusal as refusal:
+            return _text(HTTPStatus.BAD_REQUEST, refusal.error.message)
+        except SimulError as error:
+            log.error("%s", error)
+            return _text(HTTPStatus.INTERNAL_SERVER_ERROR, "The server could not read its state.")
+
+    async def _answer(self, path: str, request: Request) -> Response | None:
+        match path:
+            case "/health":
+                return _text(HTTPStatus.OK, "ok")
+            case "/metrics":
+                return _response(generate_latest(self._venue.metrics.registry), {"Content-Type": CONTENT_TYPE_LATEST})
+            case "/v1/info":
+                return self._info()
+            case "/v1/room":
+                return await self._room(parse_query(request, RoomQuery))
+            case "/v1/transcript":
+                return await self._transcript(parse_query(request, TranscriptQuery))
+        base_url = self._access.public_url or f"http://{request.headers.get('Host', self._authority)}"
+        return pages.respond(request, base_url)
+
+    def _info(self) -> Response:
+        translators = self._venue.translators
+        return _json(
+            pairs=list(translators),
+            lag=next(iter(translators.values())).lag,
+            token_required=self._access.token is not None,
+            public_url=self._access.public_url,
+            transcripts=self._venue.store is not None,
         )
 
-    def __call__(self, connection: ServerConnection, request: Request) -> Response | None:
-        """None lets the websocket's handshake go on."""
-        if is_foreign(request.headers, self._bound_to_loopback):
-            return connection.respond(HTTPStatus.FORBIDDEN, "This Origin or Host is not the server's own.\n")
-        path = request.path.partition("?")[0]
-        if path == TRANSLATE:
+    async def _room(self, query: RoomQuery) -> Response | None:
+        room = await self._venue.room(query.room)
+        if not room.state.languages:
             return None
-        if path == "/":
-            return connection.respond(HTTPStatus.OK, self._home)
-        if path == "/health":
-            return connection.respond(HTTPStatus.OK, "ok\n")
-        if path == "/metrics":
-            return self._scrape(connection)
-        return connection.respond(HTTPStatus.NOT_FOUND, "Not found.\n")
+        return _json(source=room.state.source, languages=room.state.languages, live=self._venue.is_live(room))
 
-    def _scrape(self, connection: ServerConnection) -> Response:
-        response = connection.respond(HTTPStatus.OK, generate_latest(self._metrics.registry).decode())
-        del response.headers["Content-Type"]
-        response.headers["Content-Type"] = CONTENT_TYPE_LATEST
-        return response
+    async def _transcript(self, query: TranscriptQuery) -> Response | None:
+        if not (store := self._venue.store):
+            return _text(HTTPStatus.NOT_FOUND, "This server keeps no transcripts; that needs --state.")
+        state = (await self._venue.room(query.room)).state
+        if (lang := query.lang or next(iter(state.languages), "")) not in state.tracks:
+            return None
+        async with self._downloading:
+            frames = await store.read(lambda database: database.frames(query.room, lang))
+            body = await asyncio.to_thread(write_transcript, frames, query.format)
+        return _response(body, download_headers(query.room, lang, query.format))
+
+
+def _response(body: bytes, headers: dict[str, str], status: HTTPStatus = HTTPStatus.OK) -> Response:
+    common = {
+        "Connection": "close",
+        "Content-Length": str(len(body)),
+        "Cache-Control": "no-store",
+        "X-Content-Type-Options": "nosniff",
+    }
+    return Response(status.value, status.phrase, Headers(common | headers), body)
+
+
+def _text(status: HTTPStatus, line: str) -> Response:
+    return _response(f"{line}\n".encode(), {"Content-Type": "text/plain; charset=utf-8"}, status)
+
+
+def _json(**fields: object) -> Response:
+    return _response(encode(fields), {"Content-Type": "application/json"})

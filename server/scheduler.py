@@ -34,7 +34,7 @@ class Scheduler:
     """
 
     def __init__(self, metrics: Metrics) -> None:
-        self._numbers = itertools.count()
+        self.metrics, self._numbers = metrics, itertools.count()
         self._worker = _Worker(asyncio.get_running_loop(), metrics)
         self._thread = threading.Thread(target=self._worker.run, name="scheduler")
 
@@ -80,6 +80,8 @@ class _Worker:
 
     def add(self, number: int, lane: Lane, listener: Listener) -> None:
         self._lanes[number] = lane, listener
+        if lane.busy:
+            self._busy[number] = lane
 
     def put(self, number: int, portion: Portion, arrived: float) -> None:
         if number in self._lanes:  # else it has failed, and its speaker is about to hear so

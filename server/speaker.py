@@ -1,79 +1,86 @@
-"""The protocol's rules for one speaker. There is no I/O here, and no clock."""
+"""What is new in a speaker's messages. There is no I/O here, and no clock."""
 
 import re
-import secrets
 from collections.abc import Iterator
-from dataclasses import dataclass
+from itertools import islice
 
-from simul.decoding.stream import Update
-from simul.server.messages import Ready, Refusal, Text, Translation
+import msgspec
 
-PORTION = re.compile(r"(?:\S++\s*+){1,64}")  # few enough words that feeding them holds up no round
+from simul.server.messages import Refusal, Text
+from simul.transcripts.words import WORD, join_words, split_words
+
+PORTION = re.compile(rf"(?:(?:{WORD.pattern})\s*+){{1,64}}")  # few enough words that feeding them holds up no round
 OVERHEAD = 64  # what a portion weighs besides its characters, so that empty ones count too
+MAX_TENTATIVE = 2000  # characters
 
 
-@dataclass(frozen=True, slots=True)
-class Portion:
-    """A `text` message's new words, or some of them."""
+class Portion(msgspec.Struct, frozen=True, omit_defaults=True):
+    """A `text` message's new words, or some of them. The last three fields each make it something else."""
 
     text: str = ""
     words: int = 0
+    tentative: str = ""
     end: bool = False
     continues: bool = False  # it is not the first of its message
-    flush: bool = False  # it is no message: it ends the open segment if there is one, and needs no answer
-    last: bool = False  # nothing follows it in the stream
+    resent: bool = False  # a message with nothing new, which only needs its answer
+    flush: bool = False  # a pause
+    lag: float | None = None  # a turn of the dial
 
     @property
     def weight(self) -> int:
-        return len(self.text) + OVERHEAD
+        return len(self.text) + len(self.tentative) + OVERHEAD
+
+    @property
+    def is_speech(self) -> bool:
+        return not (self.resent or self.flush or self.lag is not None)
 
 
-PAUSE = Portion(flush=True)
-CLOSE = Portion(flush=True, last=True)
+RESENT = Portion(resent=True)
+FLUSH = Portion(flush=True)
 
 
-class Speaker:
-    """Counts what has come in and numbers what goes out."""
-
-    def __init__(self) -> None:
-        self._id = secrets.token_urlsafe(12)
-        self._received = 0
-        self._tentative = ""
-        self._ended_at: int | None = None  # words received at the latest `end`
-        self._seq = 0
+class Speaker(msgspec.Struct):
+    received: int = 0
+    tentative: str = ""
+    ended_at: int | None = None  # words received at the latest `end`
 
     @property
     def said(self) -> tuple[int, str]:
         """A pause is a time in which this stays the same."""
-        return self._received, self._tentative
-
-    def ready(self) -> Ready:
-        return Ready(self._id, self._received)
+        return self.received, self.tentative
 
     def hear(self, text: Text) -> Iterator[Portion]:
-        """What is new in the message: at least one portion. A long message is cut up as it is needed."""
-        overlap = 0 if text.at is None else self._received - text.at
+        """At least one portion. Each is counted as it is taken, so a long message may be left half heard."""
+        overlap = 0 if text.at is None else self.received - text.at
         if overlap < 0:
-            raise Refusal("gap", f"at is {text.at}, but the next word is number {self._received}")
-        self._tentative = text.tentative
-        parts = text.stable.split(maxsplit=overlap)
-        if len(parts) > overlap:
-            yield from self._cut(parts.pop(), text.end)
-            return
-        resent = len(parts) < overlap or (text.at is not None and self._ended_at == self._received)
-        yield self._count(Portion(end=text.end and not resent))
+            raise Refusal("gap", f"at is {text.at}, but the next word is number {self.received}")
+        words, tentative = WORD.finditer(text.stable), _shortened(text.tentative)
+        if sum(1 for _ in islice(words, overlap)) < overlap:
+            yield RESENT  # its tentative words and its `end` are out of date too
+        elif first := next(words, None):
+            yield from self._cut(text.stable[first.start() :], tentative, text.end)
+        elif text.at is None:
+            yield self._count(Portion(tentative=tentative, end=text.end))
+        else:
+            end = text.end and self.ended_at != self.received
+            yield self._count(Portion(tentative=tentative, end=end)) if end or tentative != self.tentative else RESENT
 
-    def translation(self, lang: str, update: Update) -> Translation:
-        self._seq += 1
-        return Translation(self._seq, lang, update.segment, update.stable, update.tentative, update.end, update.heard)
-
-    def _cut(self, new: str, end: bool) -> Iterator[Portion]:
+    def _cut(self, new: str, tentative: str, end: bool) -> Iterator[Portion]:
         for found in PORTION.finditer(new):
             text, is_last = found[0], found.end() == len(new)
-            yield self._count(Portion(text, len(text.split()), end and is_last, continues=found.start() > 0))
+            words, continues = len(split_words(text)), found.start() > 0
+            yield self._count(Portion(text, words, tentative if is_last else "", end and is_last, continues))
 
     def _count(self, portion: Portion) -> Portion:
-        self._received += portion.words
+        self.received += portion.words
+        self.tentative = portion.tentative
         if portion.end:
-            self._ended_at = self._received
+            self.ended_at = self.received
         return portion
+
+
+def _shortened(tentative: str) -> str:
+    """Nothing is lost by this, since every word comes as stable in the end."""
+    if len(tentative) <= MAX_TENTATIVE:
+        return tentative
+    return join_words(split_words(tentative[: MAX_TENTATIVE + 1])[:-1])

@@ -1,10 +1,15 @@
-"""Serve live translation over a websocket.
+"""Serve live translation: a page, rooms for viewers, and a websocket.
 
 Give one --model for each --pair, or one for all. Clients choose among these pairs; the first is the default.
 """
 
+import logging
+import os
 from argparse import ArgumentParser, Namespace
+from contextlib import nullcontext
+from dataclasses import replace
 from itertools import zip_longest
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from simul.cli.options import add_model_options, add_policy_options, load_translator
@@ -14,17 +19,28 @@ from simul.server.settings import Settings
 if TYPE_CHECKING:
     from simul.api import Translator
 
+TOKEN_VARIABLE = "SIMUL_TOKEN"
+log = logging.getLogger(__name__)
+
 
 def configure(parser: ArgumentParser) -> None:
     parser.add_argument("--host", default="127.0.0.1", help="the address to listen on (default: %(default)s)")
     parser.add_argument("--port", type=int, default=8765, help="0 takes a free one (default: %(default)s)")
+    parser.add_argument("--state", type=Path, metavar="DIR", help="keep rooms and transcripts here, across restarts")
+    parser.add_argument("--public-url", metavar="URL", help="the address that people use, behind a proxy")
     parser.add_argument(
-        "--max-speakers",
-        type=int,
-        default=Settings.max_speakers,
-        metavar="N",
-        help="refuse speakers beyond this many (default: %(default)s)",
+        "--token",
+        default=os.environ.get(TOKEN_VARIABLE) or None,
+        help=f"what speakers must show (default: ${TOKEN_VARIABLE}; off loopback or with --public-url, a random one)",
     )
+    for who, limit in ("speakers", Settings.max_speakers), ("viewers", Settings.max_viewers):
+        parser.add_argument(
+            f"--max-{who}",
+            type=int,
+            default=limit,
+            metavar="N",
+            help=f"refuse {who} beyond this many (default: {limit})",
+        )
     parser.add_argument(
         "--pause",
         type=float,
@@ -41,10 +57,26 @@ def run(arguments: Namespace) -> None:
 
     from simul.server.address import listen
     from simul.server.app import serve_until_stopped
+    from simul.server.store import Store
 
-    settings = Settings(arguments.max_speakers, arguments.pause)
-    with listen(arguments.host, arguments.port) as listener:  # first, since a model may take long to load
-        asyncio.run(serve_until_stopped(_load_translators(arguments), listener, settings))
+    settings = _settings(arguments)
+    with (  # these first, since a model may take long to load
+        listen(arguments.host, arguments.port) as listener,
+        Store.open(arguments.state.expanduser()) if arguments.state else nullcontext() as store,
+    ):
+        asyncio.run(serve_until_stopped(_load_translators(arguments), listener, settings, store))
+
+
+def _settings(arguments: Namespace) -> Settings:
+    from simul.server.address import allow_connections
+
+    names = "max_speakers", "max_viewers", "pause", "public_url", "token"
+    settings = Settings(**{name: getattr(arguments, name) for name in names})
+    viewers = allow_connections(settings.max_speakers + settings.max_viewers) - settings.max_speakers
+    if viewers < settings.max_viewers:  # they must not take the files that speakers need
+        settings = replace(settings, max_viewers=max(1, viewers))
+        log.warning("the limit on open files (ulimit -Hn) allows only %d viewers", settings.max_viewers)
+    return settings
 
 
 def _load_translators(arguments: Namespace) -> dict[str, Translator]:

@@ -8,7 +8,7 @@ import math
 import threading
 import time
 from concurrent.futures import Future
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 
 from prometheus_client.parser import text_string_to_metric_families
 from websockets.sync.client import connect
@@ -16,14 +16,15 @@ from websockets.sync.client import connect
 from simul.server.address import authority, listen
 from simul.server.app import serving
 from simul.server.settings import Settings
+from simul.server.store import Store
 
 TIMEOUT = 60  # reached only by a test that fails
 
 
 class Client:
-    def __init__(self, websocket):
+    def __init__(self, websocket, greeted=True):
         self.websocket = websocket
-        self.greeting = self.receive()
+        self.greeting = self.receive() if greeted else None
 
     def receive(self):
         frame = self.websocket.recv(TIMEOUT)
@@ -40,6 +41,10 @@ class Client:
             messages.append(self.receive())
         return messages
 
+    def drop(self):
+        """As a network does, with no closing handshake."""
+        self.websocket.close_socket()
+
     def finish(self):
         self.websocket.send('{"type": "close"}')
         return self.until(type="done")[:-1]
@@ -55,6 +60,13 @@ class Address:
         with connect(f"{self.url}?{query}", proxy=None, max_queue=None, **options) as websocket:
             yield Client(websocket)
 
+    @contextmanager
+    def viewer(self, query, max_queue=None, **options):
+        with connect(
+            f"ws://{self.authority}/v1/watch?{query}", proxy=None, max_queue=max_queue, **options
+        ) as websocket:
+            yield Client(websocket, greeted=False)
+
     def get(self, path, **headers):
         connection = http.client.HTTPConnection(self.authority, timeout=TIMEOUT)
         connection.request("GET", path, headers=headers)
@@ -67,14 +79,14 @@ class Address:
 
 
 @contextmanager
-def running(translators, **settings):
+def running(translators, state=None, port=0, **settings):
     """It never pauses or hurries unless asked to, so that a slow machine changes no result."""
     settings = Settings(**{"pause": 1e6, "patience": math.inf} | settings)
     started, stop = Future(), threading.Event()
 
     async def serve():
-        with listen("127.0.0.1", 0) as listener:
-            async with serving(translators, listener, settings):
+        with listen("127.0.0.1", port) as listener, Store.open(state) if state else nullcontext() as store:
+            async with serving(translators, listener, settings, store):
                 started.set_result(Address(authority(listener)))
                 await asyncio.to_thread(stop.wait)
 
@@ -111,6 +123,10 @@ def rows(messages):
     """Translations or updates, in a form that can be compared."""
     names = "segment", "stable", "tentative", "end", "heard"
     return [tuple(m[name] if isinstance(m, dict) else getattr(m, name) for name in names) for m in messages]
+
+
+def text_of(messages, lang="de"):
+    return "".join(message["stable"] for message in messages if message.get("lang") == lang)
 
 
 def released(messages):

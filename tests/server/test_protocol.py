@@ -6,6 +6,7 @@ import pytest
 from websockets.exceptions import ConnectionClosed
 
 from simul.server.messages import MAX_FRAME
+from simul.server.speaker import MAX_TENTATIVE
 from tests.miniature import toy_sentences
 from tests.server.harness import released, rows, running
 
@@ -78,6 +79,35 @@ def test_any_cutting_and_resending_gives_the_same_text(server, translator, seed,
         assert released(client.finish()) == released(expected)
 
 
+@pytest.mark.parametrize("tentative", [True, False])
+def test_tentative_words_get_the_answer_that_python_gives(server, translator, tentative):
+    words, stream = TALK.split(), translator.stream(tentative=tentative)
+    texts = [("", " ".join(words[:count])) for count in range(1, 12)] + [(TALK, "")]
+    with server.speaker(f"tentative={tentative:d}") as client:
+        for stable, guess in texts:
+            client.say(stable, tentative=guess)
+        messages = client.finish()
+    assert rows(messages) == rows([update for text in texts for update in stream.send(*text)] + stream.close())
+    assert any(message["tentative"] for message in messages) == tentative
+
+
+def test_only_the_start_of_a_long_tentative_text_is_taken(server):
+    with server.speaker("room=long") as client, server.viewer("room=long&source=1") as viewer:
+        client.say(tentative="123456 " * 100_000)
+        assert viewer.receive()["tentative"].split() == ["123456"] * (MAX_TENTATIVE // 7)
+
+
+def test_the_dial_turns_while_a_stream_runs(server, translator):
+    stream = translator.stream(lag=1)
+    expected = stream.send(TALK)
+    stream.lag = 5
+    with server.speaker("lag=1") as client:
+        client.say(TALK)
+        client.websocket.send('{"type": "lag", "lag": 5}')
+        client.say(TALK)
+        assert rows(client.finish()) == rows(expected + stream.send(TALK))
+
+
 def test_several_pairs_share_one_seq(server, translator):
     with server.speaker("pair=en-de,en-fr") as client:
         client.say(TALK)
@@ -99,6 +129,7 @@ def test_a_refused_frame_changes_nothing(server, translator):
         '{"type": "ready"}',
         json.dumps({"type": "x" * 5000}),
         '{"type": "text"}',
+        '{"type": "lag", "lag": -1}',
         '{"type": "text", "stable": 5}',
         '{"type": "text", "stable": "a", "end": "yes"}',
         '{"type": "text", "stable": "a", "tentative": []}',
@@ -142,8 +173,12 @@ def test_a_frame_over_the_limit_closes_the_connection(server):
         ("lag=soon", "lag"),
         ("lag=1&lag=2", "twice"),
         ("segments=lines", "segments"),
-        ("room=hall", "room"),
-        ("stream=abc&after=3", "stream"),
+        ("colour=red", "colour"),
+        ("room=", "room"),
+        ("room=a%0d%0ab", "room"),
+        (f"room={'x' * 65}", "room"),
+        ("after=3", "stream"),
+        ("takeover=maybe", "takeover"),
         ("pair=%ff%ed%a0%80", "en-de"),
     ],
 )

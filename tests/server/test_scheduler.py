@@ -99,7 +99,7 @@ def test_a_failure_ends_only_its_own_stream_and_logs_no_speech(serve_watched, ca
 @pytest.mark.parametrize("text", [BOOK, "the dog"], ids=["busy", "idle"])
 def test_a_dropped_client_is_released(serve_watched, text):
     alive = weakref.WeakSet()
-    with serve_watched(alive.update) as server:
+    with serve_watched(alive.update, resume_within=0.01) as server:
         with server.speaker() as client:
             client.say(text)
             client.receive()

@@ -3,6 +3,7 @@ import signal
 import subprocess
 import sys
 from argparse import ArgumentParser
+from contextlib import contextmanager
 from types import SimpleNamespace
 
 import pytest
@@ -12,7 +13,8 @@ from simul.cli import serve
 from simul.errors import SimulError
 from simul.server import app
 from simul.server.address import listen
-from tests.server.harness import TIMEOUT, Address, running
+from tests.miniature import toy_sentences
+from tests.server.harness import TIMEOUT, Address, running, text_of
 
 
 @pytest.fixture
@@ -47,22 +49,43 @@ def announced(stderr):
     raise AssertionError(f"the server did not start: {earlier}")
 
 
-@pytest.mark.parametrize("stop", [signal.SIGTERM, signal.SIGINT])
-def test_the_command_serves_until_it_is_stopped(tiny_folder, stop):
-    command = [sys.executable, "-m", "simul", "serve", "--port", "0", "--policy", "wait-k"]
-    command += ["--model", tiny_folder, "--device", "cpu:0"]  # through PyTorch, which needs no export
+@contextmanager
+def started(model, *options):
+    command = [sys.executable, "-m", "simul", "serve", "--port", "0", "--policy", "wait-k", "--lag", "2", *options]
+    command += ["--model", model, "--device", "cpu:0"]  # through PyTorch, which needs no export
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
         try:
-            with announced(process.stderr).speaker() as client:
-                client.say("the dog sees.")
-                assert "Hund" in "".join(message["stable"] for message in client.until(end=True))
-                process.send_signal(stop)
-                with pytest.raises(ConnectionClosed):
-                    client.receive()
-                assert client.websocket.close_code == 1001
-            assert (process.wait(TIMEOUT), process.stderr.read()) == (0, "")
+            yield process, announced(process.stderr)
         finally:
             process.kill()
+
+
+@pytest.mark.parametrize("stop", [signal.SIGTERM, signal.SIGINT])
+def test_the_command_serves_until_it_is_stopped(tiny_folder, stop):
+    with started(tiny_folder) as (process, server), server.speaker() as client:
+        client.say("the dog sees.")
+        assert "Hund" in text_of(client.until(end=True))
+        process.send_signal(stop)
+        with pytest.raises(ConnectionClosed):
+            client.receive()
+        assert client.websocket.close_code == 1001
+        assert (process.wait(TIMEOUT), process.stderr.read()) == (0, "")
+
+
+def test_a_killed_server_loses_and_doubles_nothing(tiny_folder, translator, tmp_path):
+    words = " ".join(toy_sentences(12)).split()
+    with started(tiny_folder, "--state", tmp_path) as (process, server), server.speaker("room=hall") as before:
+        for at, word in enumerate(words):
+            before.say(word, at=at)
+        messages = before.until(seq=20)
+        process.kill()
+    resume = f"stream={before.greeting['stream']}&after=20"
+    with running({"en-de": translator}, state=tmp_path) as server, server.speaker(resume) as after:
+        assert after.greeting["received"] >= messages[-1]["heard"]
+        after.say(" ".join(words), at=0)
+        messages += after.finish()
+    assert [message["seq"] for message in messages] == list(range(1, len(messages) + 1))
+    assert text_of(messages) == "".join(update.stable for update in translator.stream().send(" ".join(words)))
 
 
 @pytest.mark.parametrize(
@@ -88,6 +111,10 @@ def test_each_pair_gets_its_model(loaded, options, expected):
         ("--port 70000", "port"),
         ("--max-speakers 0", "speakers"),
         ("--pause nan", "pause"),
+        ("--max-viewers 0", "viewers"),
+        ("--public-url example.org", "public URL"),
+        ("--public-url https://example.org/?a=b", "public URL"),
+        ("--token=", "token"),
     ],
 )
 def test_bad_options_are_named(loaded, options, cause):
@@ -101,7 +128,13 @@ def test_a_port_in_use_is_reported_before_a_model_is_loaded(loaded):
     assert not loaded
 
 
-def test_there_is_a_warning_off_loopback(translator, monkeypatch, caplog):
-    monkeypatch.setattr(app, "is_loopback", lambda _: False)
-    with running({"en-de": translator}):
-        assert "anyone who can reach" in caplog.text
+def test_the_token_may_come_from_the_environment(loaded, monkeypatch):
+    async def note(_, __, settings, ___):
+        tokens.append(settings.token)
+
+    tokens = []
+    monkeypatch.setattr(app, "serve_until_stopped", note)
+    monkeypatch.setenv("SIMUL_TOKEN", "quiet")
+    run("")
+    run("--token loud")
+    assert tokens == ["quiet", "loud"]

@@ -1,0 +1,104 @@
+"""The SQLite file in a state folder. Every call blocks."""
+
+import sqlite3
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from msgspec.structs import astuple
+
+from simul.errors import SimulError
+from simul.server.history import BATCH, Entry
+from simul.server.room import PRIVATE, FinishedSegment
+
+FORMAT = 1
+APPLICATION = int.from_bytes(b"smul")
+SCHEMA = f"""
+BEGIN;
+CREATE TABLE rooms (name TEXT PRIMARY KEY, state BLOB NOT NULL) STRICT;
+CREATE TABLE talks (id TEXT PRIMARY KEY, room TEXT NOT NULL, state BLOB NOT NULL) STRICT;
+CREATE TABLE messages (
+    room TEXT, seq INTEGER, lang TEXT, frame BLOB, source BLOB, starts INTEGER, news INTEGER, time REAL,
+    PRIMARY KEY (room, seq)
+) STRICT, WITHOUT ROWID;
+CREATE TABLE segments (
+    room TEXT, lang TEXT, segment INTEGER, source TEXT, seq INTEGER,
+    PRIMARY KEY (room, lang, segment)
+) STRICT, WITHOUT ROWID;
+PRAGMA application_id = {APPLICATION};
+PRAGMA user_version = {FORMAT};
+COMMIT;
+"""
+
+
+class Change(NamedTuple):
+    """What a talk has done since it was last saved."""
+
+    talk: str
+    talk_state: bytes | None  # None for one that is forgotten
+    room: str
+    room_state: bytes
+    entries: list[Entry]
+    segments: list[FinishedSegment]
+
+
+class Database:
+    """One connection, for one thread at a time."""
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self._connection = sqlite3.connect(path, check_same_thread=False)
+
+    def close(self) -> None:
+        self._connection.close()
+
+    def prepare(self) -> None:
+        """Make the tables, or check those that are there. A file that is refused is left as it is."""
+        is_new = not self._value("SELECT count(*) FROM sqlite_schema")
+        if not is_new and self._value("PRAGMA application_id") != APPLICATION:
+            raise SimulError(f"{self._path} is some other program's database")
+        if (version := self._value("PRAGMA user_version")) > FORMAT:
+            raise SimulError(f"{self._path} has format {version}, and this simul reads {FORMAT}; upgrade simul")
+        if self._value("PRAGMA quick_check(1)") != "ok":
+            raise sqlite3.DatabaseError("database disk image is malformed")
+        self._connection.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA secure_delete = 1")
+        if is_new:
+            self._connection.executescript(SCHEMA)
+
+    def write(self, changes: Iterable[Change]) -> None:
+        with self._connection:
+            for change in changes:
+                self._write(change)
+
+    def talks(self) -> list[tuple[str, bytes]]:
+        """Each one's room and state."""
+        return self._connection.execute("SELECT room, state FROM talks").fetchall()
+
+    def room(self, name: str) -> bytes | None:
+        return self._value("SELECT (SELECT state FROM rooms WHERE name = ?)", name)
+
+    def entries(self, room: str, after: int) -> list[Entry]:
+        query = "SELECT * FROM messages WHERE room = ? AND seq > ? ORDER BY seq LIMIT ?"
+        return [Entry(*row[1:]) for row in self._connection.execute(query, (room, after, BATCH))]
+
+    def frames(self, room: str, lang: str) -> list[tuple[float, bytes]]:
+        """A language's messages, each with its seconds since the room's first."""
+        began = self._value("SELECT (SELECT time FROM messages WHERE room = ? AND seq = 1)", room)
+        query = "SELECT time - ?, frame FROM messages WHERE room = ? AND lang = ? AND news ORDER BY seq"
+        return self._connection.execute(query, (began, room, lang)).fetchall()
+
+    def _write(self, change: Change) -> None:
+        execute, many, room = self._connection.execute, self._connection.executemany, change.room
+        execute("REPLACE INTO rooms VALUES (?, ?)", (room, change.room_state))
+        many("REPLACE INTO messages VALUES (?, ?, ?, ?, ?, ?, ?, ?)", [(room, *astuple(e)) for e in change.entries])
+        many("INSERT INTO segments VALUES (?, ?, ?, ?, ?)", [(room, *segment) for segment in change.segments])
+        if change.talk_state is not None:
+            execute("REPLACE INTO talks VALUES (?, ?, ?)", (change.talk, room, change.talk_state))
+            return
+        execute("DELETE FROM talks WHERE id = ?", (change.talk,))
+        if room.startswith(PRIVATE):
+            for rows in "rooms WHERE name", "messages WHERE room", "segments WHERE room":
+                execute(f"DELETE FROM {rows} = ?", (room,))
+
+    def _value(self, query: str, *parameters: object) -> Any:
+        return self._connection.execute(query, parameters).fetchone()[0]

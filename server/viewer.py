@@ -1,0 +1,62 @@
+"""A viewer's websocket. All that it holds is its place in the room's history, so a slow one delays no one."""
+
+from contextlib import suppress
+
+from websockets.asyncio.server import ServerConnection
+from websockets.exceptions import ConnectionClosed
+
+from simul.server.connection import first_of, send
+from simul.server.history import GAP, Entry
+from simul.server.messages import Error
+from simul.server.query import ViewerQuery
+from simul.server.room import Room
+
+CANNOT_SPEAK = Error("unauthorized", "a viewer cannot send messages")
+BEGAN_ANEW = Error("gap", "this room has begun anew, and its seq with it")
+
+
+class Viewer:
+    def __init__(self, websocket: ServerConnection, room: Room, query: ViewerQuery) -> None:
+        self._websocket, self._room, self._query = websocket, room, query
+        self._lang = query.lang
+        self._seeking = False  # the start of a segment
+
+    async def run(self) -> Error | None:
+        return await first_of(self._follow(), self._refuse_speech())
+
+    async def _refuse_speech(self) -> Error | None:
+        with suppress(ConnectionClosed):
+            await self._websocket.recv()
+            return CANNOT_SPEAK
+        return None
+
+    async def _follow(self) -> None:
+        after, history = self._query.after, self._room.history
+        if after is not None and after > history.last:
+            await send(self._websocket, BEGAN_ANEW)
+            after = None
+        is_late = after is None
+        if after is None:
+            after, self._seeking = self._before_recent(), True
+        while True:
+            for entry in await history.read(after):
+                if entry.seq > after + 1 and not is_late:
+                    self._seeking = True
+                    await send(self._websocket, GAP)
+                after, is_late = entry.seq, False
+                await self._show(entry)
+
+    def _before_recent(self) -> int:
+        state = self._room.state
+        track = state.tracks.get(self._lang or next(iter(state.languages), ""))
+        return track.starts[0] - 1 if track and track.starts else self._room.history.published
+
+    async def _show(self, entry: Entry) -> None:
+        self._lang = self._lang or self._room.state.languages[0]
+        is_own = entry.lang == self._lang
+        if is_own and entry.starts:
+            self._seeking = False
+        if entry.source and self._query.source:
+            await self._websocket.send(entry.source, text=True)
+        if is_own and entry.news and not self._seeking:
+            await self._websocket.send(entry.frame, text=True)
