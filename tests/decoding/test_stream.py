@@ -101,3 +101,50 @@ def test_each_line_gets_one_translation_in_order(translator):
     assert [len(line.delays) for line in translations] == [0, 3, 0, 500, 3]
     assert translations[3].delays[-1] == 500
     assert translations[4].delays == (2, 3, 3)
+
+
+def partials(sentences):
+    """As a recogniser that calls nothing stable before its utterance is over."""
+    words = " ".join(sentences).split()
+    return [("", " ".join(words[:length])) for length in range(1, len(words) + 1)] + [(" ".join(words), "")]
+
+
+@given(st.integers(0, 999))
+def test_tentative_words_are_translated_early_and_once(translator, seed):
+    sentences, stream = toy_sentences(4, seed), translator.stream()
+    *early, last = [stream.send(*update) for update in partials(sentences)]
+    early = [update for updates in early for update in updates]
+    assert text(early)
+    assert {update.heard for update in early} == {0}
+    assert text(early + last) == text(translator.stream().send(" ".join(sentences)))
+    assert (last[-1].heard, last[-1].tentative) == (stream.received, "")
+
+
+def test_tentative_output_is_replaced_and_leaves_no_trace(translator):
+    stream = translator.stream()
+    updates = stream.send("the dog", "sees the ship.")
+    assert (text(updates), updates[-1].tentative) == ("der", " Hund sieht das")
+    assert stream.send()[-1].tentative == ""
+    assert text(stream.send("hears the bed.")) == " Hund hört das Bett."
+    assert stream.send(tentative="the door sees.")[-1].tentative == " die Tür"
+    assert translator.stream(tentative=False).send("the dog", "sees the ship.")[-1].tentative == ""
+
+
+def test_a_pause_releases_tentative_words_and_they_are_not_doubled(translator):
+    stream = translator.stream(lag=9)
+    stream.send("the dog", "sees")
+    assert text(stream.close()).startswith("der Hund sieht")
+    assert released(stream.send("sees", end=True)) == []
+
+
+@given(st.integers(0, 999), st.integers(0, 9), st.sampled_from(["auto", "client"]))
+def test_a_snapshot_goes_on_where_the_stream_was(translator, seed, cut, segments):
+    sentences = toy_sentences(3, seed)
+    words = " ".join(sentences).split()
+    first, second = translator.stream(3, segments), translator.stream(3, segments)
+    updates = first.send(" ".join(words[:cut]))
+    second.restore(first.snapshot())
+    updates += second.send(" ".join(words[cut:]), end=True)
+    assert text(updates) == text(translator.stream(3, segments).send(" ".join(words), end=True))
+    assert " ".join(update.source for update in updates if update.end) == " ".join(words)
+    assert updates[-1].heard == len(words)
