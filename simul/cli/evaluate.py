@@ -3,14 +3,15 @@
 import logging
 import tempfile
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
-from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from simul.cli.options import POLICY_HELP, add_model_options, comma_separated, load_engine
 from simul.errors import SimulError
+from simul.transcripts.formats import READERS, format_named, format_of
 
 if TYPE_CHECKING:
+    from simul.cli.material import Material
     from simul.evaluation.runs import Run
 
 DEFAULT_POLICIES = ("learned", "wait-k")
@@ -22,6 +23,20 @@ def configure(parser: ArgumentParser) -> None:
     parser.add_argument("--reference", type=Path, metavar="FILE", help="its translation, line for line")
     parser.add_argument(
         "--docids", type=Path, metavar="FILE", help="each line's talk; a talk is then heard as one unbroken stream"
+    )
+    parser.add_argument(
+        "--from",
+        dest="input_format",
+        type=format_named,
+        choices=["lines", *READERS],
+        metavar="FORMAT",
+        help="the source's format: lines (the default, except for .srt and .vtt files), "
+        f"or one talk with times, which adds lag in seconds and flicker: {', '.join(READERS)}",
+    )
+    parser.add_argument(
+        "--with-stable-only",
+        action="store_true",
+        help="also run each policy without tentative words, waiting for the recogniser's stable text",
     )
     parser.add_argument("--out", type=Path, metavar="DIR", required=True, help="where the results go")
     parser.add_argument(
@@ -58,7 +73,8 @@ def run(arguments: Namespace) -> None:
 
     if (arguments.source is None) != (arguments.reference is None):
         raise SimulError("--source and --reference go together")
-    if arguments.source is None and (arguments.policy or arguments.docids or not arguments.log):
+    for_policies = arguments.policy or arguments.docids or arguments.input_format or arguments.with_stable_only
+    if arguments.source is None and (for_policies or not arguments.log):
         raise SimulError("give --source and --reference to run policies, or only --log to score logs")
     logged = read_runs(arguments.log)
     ours = _run_policies(arguments, logged) if arguments.source else []
@@ -69,28 +85,34 @@ def run(arguments: Namespace) -> None:
 
 
 def _run_policies(arguments: Namespace, logged: list[Run]) -> list[Run]:
-    from simul.cli.trials import check_policies, describe, plan, run_trials, translate_sentences
+    from simul.cli.material import STABLE_ONLY
+    from simul.cli.trials import check_policies, plan, run_trials
     from simul.decoding.engine import check_lag
-    from simul.evaluation.talks import read_talks, translate_talks
-    from simul.files import read_aligned
 
     names = check_policies(arguments.policy or DEFAULT_POLICIES)
     lags = [check_lag(lag) for lag in arguments.lag]
-    sources, references = read_aligned(arguments.source, arguments.reference)
-    translate = partial(translate_sentences, sources=sources, references=references)
-    talks = read_talks(arguments.docids, sources, references) if arguments.docids else []
-    if talks:
-        translate = partial(translate_talks, talks=talks)
-    _check_curves(names, logged, arguments.baseline)
+    material = _read_material(arguments)
+    suffixes = ["", STABLE_ONLY] if arguments.with_stable_only else [""]
+    _check_curves([name + suffix for suffix in suffixes for name in names], logged, arguments.baseline)
     _check_writable(arguments.out)
     engine = load_engine(arguments)
     trials = plan(names, lags, engine.model.pack)
     # The pack may have turned `learned` into `wait-k`.
-    _check_curves([trial.name for trial in trials], logged, arguments.baseline)
-    origin = describe(engine, arguments.source.name, sources, references)
-    return run_trials(
-        engine, trials, translate, len(references), origin | ({"talks": str(len(talks))} if talks else {})
-    )
+    _check_curves([trial.name + suffix for suffix in suffixes for trial in trials], logged, arguments.baseline)
+    return run_trials(engine, trials, material)
+
+
+def _read_material(arguments: Namespace) -> Material:
+    from simul.cli.material import text_material, timed_material
+
+    format = arguments.input_format or format_of(arguments.source) or "lines"
+    if format == "lines":
+        if arguments.with_stable_only:
+            raise SimulError("--with-stable-only needs a recogniser's output; name its format with --from")
+        return text_material(arguments.source, arguments.reference, arguments.docids)
+    if arguments.docids:
+        raise SimulError(f"--docids is for a source of lines; a file in the {format} format is one talk")
+    return timed_material(arguments.source, format, arguments.reference, arguments.with_stable_only)
 
 
 def _check_curves(policies: list[str], logged: list[Run], baseline: str | None) -> None:

@@ -1,9 +1,9 @@
 """What `simul eval` runs: each policy at each of its settings, over the whole test set."""
 
-import hashlib
 import logging
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from importlib.metadata import version
+from itertools import product
 from typing import NamedTuple
 
 from tqdm import tqdm
@@ -11,19 +11,14 @@ from tqdm import tqdm
 from simul.agents.catalog import DIALLED, check_policy, find_policy
 from simul.agents.fixed import FAMILIES, wait_k
 from simul.api import DEFAULT_LAG
+from simul.cli.material import Material
 from simul.cli.plugins import is_plugin, load_object
 from simul.decoding.engine import Engine
-from simul.decoding.lines import translate_lines
 from simul.decoding.policy import Policy
-from simul.evaluation.instances import Instance
 from simul.evaluation.runs import Run
 from simul.model.pack import Pack
-from simul.transcripts.words import split_words
 
 log = logging.getLogger(__name__)
-
-type Translate = Callable[[Engine, Policy, float], Iterable[Instance]]
-"""Translates a test set under a policy at a lag, and gives an instance for each reference."""
 
 
 class Trial(NamedTuple):
@@ -58,41 +53,29 @@ def _trials(name: str, lags: Sequence[float], pack: Pack) -> list[Trial]:
     return [Trial(name, None, policy)]
 
 
-def translate_sentences(
-    engine: Engine, policy: Policy, lag: float, sources: Sequence[str], references: Sequence[str]
-) -> Iterator[Instance]:
-    translations = translate_lines(engine, policy, lag, sources)
-    for source, (text, delays), reference in zip(sources, translations, references, strict=True):
-        yield Instance(" ".join(split_words(source)), text, reference, delays)
-
-
-def run_trials(
-    engine: Engine, trials: Sequence[Trial], translate: Translate, sentences: int, origin: dict[str, str]
-) -> list[Run]:
+def run_trials(engine: Engine, trials: Sequence[Trial], material: Material) -> list[Run]:
     runs = []
-    with tqdm(total=len(trials) * sentences, unit="sentence", disable=None, leave=False) as progress:
-        for trial in trials:
-            progress.set_description(trial.name)
+    origin, ways = _describe(engine) | material.origin, material.prepare(engine)
+    with tqdm(total=len(trials) * len(ways) * material.size, unit="sentence", disable=None, leave=False) as progress:
+        for (suffix, translate), trial in product(ways.items(), trials):
+            progress.set_description(trial.name + suffix)
             instances = []
-            for instance in translate(engine, trial.policy, trial.lag):
+            for instance in translate(trial.policy, trial.lag):
                 instances.append(instance)
                 progress.update()
-            runs.append(Run(trial.name, trial.setting, instances, origin))
+            runs.append(Run(trial.name + suffix, trial.setting, instances, origin))
     return runs
 
 
-def describe(engine: Engine, data: str, sources: Sequence[str], references: Sequence[str]) -> dict[str, str]:
-    """The model's and the data's part of the signature."""
+def _describe(engine: Engine) -> dict[str, str]:
+    """The model's part of the signature."""
     pack, base = engine.model.pack, engine.model.pack.manifest.base
-    digest = hashlib.sha256("\n".join([*sources, *references]).encode()).hexdigest()
     return {
         "model": pack.name,
         "base": f"{base.name}@{base.revision[:8]}" if base.revision else base.name,
         "pair": pack.manifest.pair,
         "precision": engine.model.precision,
         "window": str(engine.window),
-        "data": f"{data}@{digest[:8]}",
-        "sentences": str(len(sources)),
         "onnxruntime": version("onnxruntime"),
         "torch": version("torch"),
     }

@@ -12,9 +12,10 @@ from simul.errors import SimulError
 MAX_TALK_WORDS = 30_000  # alignment takes time in proportion to the square of this
 
 
-def check_talk_length(talk: str, words: int) -> None:
-    if words > MAX_TALK_WORDS:
-        raise SimulError(f"{talk} has {words} words, and at most {MAX_TALK_WORDS} can be aligned; split it")
+def check_talk_length(talk: str, words: Sequence[str], references: Sequence[str]) -> None:
+    length = max(len(words), sum(len(reference.split()) for reference in references))
+    if length > MAX_TALK_WORDS:
+        raise SimulError(f"{talk} has {length} words, and at most {MAX_TALK_WORDS} can be aligned; split it")
 
 
 def align(words: Sequence[str], references: Sequence[str]) -> list[slice]:

@@ -40,7 +40,7 @@ def resample(run: Run) -> Resampled:
 
 def estimate(scores: Floats) -> Estimate:
     """The test set's score, with the percentile interval of the resamples' scores."""
-    if np.isnan(scores[0]):
+    if not np.isfinite(scores[0]):
         return Estimate(value=None, low=None, high=None)
     low, high = np.nanpercentile(scores[1:], [2.5, 97.5])
     return Estimate(value=defined(scores[0]), low=defined(low), high=defined(high))

@@ -14,7 +14,7 @@ from simul.evaluation.bootstrap import read_off
 from simul.evaluation.instances import write_log
 from simul.evaluation.plot import write_plots
 from simul.evaluation.report import write_report
-from simul.evaluation.runs import METRIC_NAMES, Row, Run, defined, format_score, format_setting
+from simul.evaluation.runs import METRIC_NAMES, Row, Run, defined, format_score, format_setting, metric_names
 from simul.files import atomically
 
 __all__ = ["Row", "Run", "bleu_at", "choose_baseline", "score", "table", "write_results"]
@@ -34,7 +34,7 @@ def score(run: Run, number: int = 1, signature: Mapping[str, str] | None = None)
     return {
         "policy": run.policy,
         "setting": run.setting,
-        **{metric: defined(scores[metric][0]) for metric in METRIC_NAMES},
+        **{metric: defined(values[0]) for metric, values in scores.items()},
         "log": f"logs/{folder}/instances.log",
         "signature": " ".join(filter(None, parts)),
     }
@@ -77,10 +77,11 @@ def write_results(
 
 def table(rows: Sequence[Row]) -> str:
     """The rows as plain text, with their signature underneath."""
-    scores = (Column(name, justify="right") for name in METRIC_NAMES.values())
+    names = metric_names(rows)
+    scores = (Column(name, justify="right") for name in names.values())
     grid = Table("policy", "setting", *scores, box=None, pad_edge=False)
     for row in rows:
-        values = (format_score(row[metric]) for metric in METRIC_NAMES)
+        values = (format_score(row.get(metric)) for metric in names)
         grid.add_row(row["policy"], format_setting(row["setting"]), *values)
     # Wide enough never to wrap a row; users' names are not markup.
     console = Console(width=10_000, color_system=None, markup=False, emoji=False)

@@ -3,7 +3,7 @@
 import json
 from codecs import BOM_UTF8
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from itertools import pairwise
 from math import inf
 from pathlib import Path
@@ -18,6 +18,17 @@ SIMULEVAL_CONFIG = "source_type: text\ntarget_type: text\n"
 
 
 @dataclass(frozen=True)
+class Timing:
+    """What timed speech adds to an instance. Times are in seconds from the sentence's start."""
+
+    duration: float
+    talk_end: float
+    delays: tuple[float, ...]  # when each word of the prediction became stable, if computing took no time
+    elapsed: tuple[float, ...]  # the same, with the time that it took
+    erased: int  # words that were shown and taken back
+
+
+@dataclass(frozen=True)
 class Instance:
     """`delays` holds, for each word of `prediction`, how many source words had been heard.
 
@@ -29,11 +40,14 @@ class Instance:
     reference: str
     delays: tuple[int, ...]
     talk_end: int | None = None  # source words from the sentence's start to the end of its talk, if it has one
+    timing: Timing | None = None
 
     def __post_init__(self) -> None:
         words = len(self.prediction.split())
         if len(self.delays) != words:
             raise SimulError(f"the prediction has {words} words but {len(self.delays)} delays")
+        if self.timing and not len(self.timing.delays) == len(self.timing.elapsed) == words:
+            raise SimulError(f"the prediction has {words} words but another number of times")
         first, last = (0, self.source_length) if self.talk_end is None else (-inf, self.talk_end)
         if any(earlier > later for earlier, later in pairwise((first, *self.delays, last))):
             raise SimulError(f"delays must not decrease or leave the range {first} to {last}")
@@ -68,6 +82,7 @@ def _log_entry(index: int, instance: Instance) -> dict[str, object]:
         "source": instance.source,
         "source_length": instance.source_length,
         **({} if instance.talk_end is None else {"talk_end": instance.talk_end}),
+        **({} if instance.timing is None else {"timing": asdict(instance.timing)}),
     }
 
 

@@ -1,4 +1,4 @@
-"""Latency in source words: SimulEval's text-to-text metrics and OmniSTEval's YAAL.
+"""Latency in source words or seconds: SimulEval's text-to-text metrics and OmniSTEval's YAAL.
 
 An empty output has no latency, and the means leave it out. `al`, `laal`, `dal` and `ap` also serve
 as rewards, so they charge it as a wait for the whole source: silence must not look quick.
@@ -9,17 +9,23 @@ from collections.abc import Iterable, Sequence
 from itertools import accumulate
 from statistics import fmean
 
-from simul.evaluation.instances import Instance
+from simul.evaluation.instances import Instance, Timing
 
 LATENCY_NAMES = {"al": "AL", "laal": "LAAL", "dal": "DAL", "ap": "AP", "atd": "ATD", "yaal": "YAAL"}
+SECONDS_NAMES = {
+    "laal_s": "LAAL (s)",
+    "laal_s_ca": "LAAL (s, CA)",  # computation-aware
+    "yaal_s": "YAAL (s)",
+    "yaal_s_ca": "YAAL (s, CA)",
+}
 
 
-def _mean_lag(delays: Sequence[int], pace: float) -> float:
+def _mean_lag(delays: Sequence[float], pace: float) -> float:
     """How far the words trail an ideal translator, who writes one every `pace` source words."""
     return sum(delays) / len(delays) - pace * (len(delays) - 1) / 2
 
 
-def al(delays: Sequence[int], source_length: int, reference_length: int) -> float:
+def al(delays: Sequence[float], source_length: float, reference_length: int) -> float:
     """Average lagging (Ma et al. 2019), up to the first word written with the whole source heard."""
     if not delays:
         return float(source_length)
@@ -27,12 +33,14 @@ def al(delays: Sequence[int], source_length: int, reference_length: int) -> floa
     return _mean_lag(delays[: early + 1], source_length / max(reference_length, 1))
 
 
-def laal(delays: Sequence[int], source_length: int, reference_length: int) -> float:
+def laal(delays: Sequence[float], source_length: float, reference_length: int) -> float:
     """Length-adaptive AL (Papi et al. 2022), which an over-long output cannot lower."""
     return al(delays, source_length, max(reference_length, len(delays)))
 
 
-def yaal(delays: Sequence[int], source_length: int, reference_length: int, talk_end: int | None = None) -> float | None:
+def yaal(
+    delays: Sequence[float], source_length: float, reference_length: int, talk_end: float | None = None
+) -> float | None:
     """LAAL over only the words written before the source ended (Polák et al. 2025), if there are any.
 
     In a whole talk the source ends with the talk: that is LongYAAL.
@@ -85,6 +93,19 @@ def latencies(instance: Instance) -> dict[str, float | None]:
         "ap": ap(*sentence),
         "atd": atd(instance.delays),
         "yaal": yaal(*sentence, instance.talk_end),
+    }
+
+
+def latencies_in_seconds(timing: Timing, reference_length: int) -> dict[str, float | None]:
+    """StreamLAAL and LongYAAL for one sentence of timed speech, without and with computation."""
+    if not timing.delays or timing.duration <= 0:
+        return dict.fromkeys(SECONDS_NAMES)
+    sentence = timing.duration, reference_length
+    return {
+        "laal_s": laal(timing.delays, *sentence),
+        "laal_s_ca": laal(timing.elapsed, *sentence),
+        "yaal_s": yaal(timing.delays, *sentence, timing.talk_end),
+        "yaal_s_ca": yaal(timing.elapsed, *sentence, timing.talk_end),
     }
 
 

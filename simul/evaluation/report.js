@@ -22,7 +22,7 @@ const note = (content) => html("span", { class: "note" }, content);
 /** The metric chosen in a menu: its name, and each run's estimate of it. */
 function chosen(id) {
   const { value: key, text: name } = byId(id).selectedOptions[0];
-  return { key, name, of: (run) => run.scores[key] };
+  return { key, name, of: (run) => run.scores[key] ?? { value: null } };
 }
 
 // Curves
@@ -80,7 +80,8 @@ function level(run, x, y) {
 
 function drawChart() {
   const [quality, latency] = [chosen("quality"), chosen("latency")];
-  const { near = [], far = [] } = Object.groupBy(runs, (run) => (run.farOff ? "far" : "near"));
+  const placed = runs.filter((run) => run.farOff || latency.of(run).value !== null);
+  const { near = [], far = [] } = Object.groupBy(placed, (run) => (run.farOff ? "far" : "near"));
   const extent = (metric, shown) => shown.flatMap((run) => Object.values(metric.of(run)));
   const x = { ...latency, ...scale(extent(latency, near), CHART.left, CHART.right) };
   const y = { ...quality, ...scale(extent(quality, runs), CHART.bottom, CHART.top) };
@@ -149,18 +150,27 @@ function staircase(source, target, delays, colour) {
   );
 }
 
+/** In a whole talk, words are also written before their sentence starts and after it ends. */
+function withNeighbours(source, delays) {
+  const before = -Math.min(0, ...delays);
+  const after = Math.max(source.length, ...delays) - source.length;
+  const others = (count) => Array(count).fill("·");
+  return [[...others(before), ...source, ...others(after)], delays.map((delay) => delay + before)];
+}
+
 function sentenceFigure(run, index) {
   const caption = html("figcaption", {}, swatch(run), html("strong", {}, run.label));
   if (!run.outputs[index]) return html("figure", {}, caption, note("This run has no such sentence."));
   const [source, reference] = testSets[run.testSet][index];
   const [words, delays] = run.outputs[index];
+  const [heard, steps] = withNeighbours(source ? source.split(" ") : [], delays);
   const texts = { Source: source, Reference: reference, Output: words.join(" ") };
   return html(
     "figure",
     {},
     caption,
     Object.entries(texts).map(([name, content]) => html("p", {}, note(`${name}: `), content)),
-    html("div", { class: "scroll" }, staircase(source ? source.split(" ") : [], words, delays, run.colour)),
+    html("div", { class: "scroll" }, staircase(heard, words, steps, run.colour)),
   );
 }
 

@@ -6,10 +6,9 @@ from pathlib import Path
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from simul.evaluation.bootstrap import RESAMPLES, SEED, Difference, Resampled, estimate, paired_test, resample
-from simul.evaluation.latency import LATENCY_NAMES
 from simul.evaluation.plot import far_off, policy_colours
 from simul.evaluation.quality import QUALITY_NAMES
-from simul.evaluation.runs import Row, Run, format_score
+from simul.evaluation.runs import Row, Run, format_score, metric_names
 from simul.files import atomically
 
 
@@ -22,7 +21,7 @@ def write_report(path: Path, runs: Sequence[Run], rows: Sequence[Row], baseline:
         rows=rows,
         baseline=baseline,
         qualities=QUALITY_NAMES,
-        latencies=LATENCY_NAMES,
+        latencies={metric: name for metric, name in metric_names(rows).items() if metric not in QUALITY_NAMES},
         resamples=RESAMPLES,
         seed=SEED,
     )

@@ -11,14 +11,14 @@ from sacrebleu.metrics.base import Metric
 
 from simul.errors import SimulError
 from simul.evaluation.instances import Instance
-from simul.evaluation.latency import LATENCY_NAMES, latencies
+from simul.evaluation.latency import LATENCY_NAMES, SECONDS_NAMES, latencies, latencies_in_seconds
 from simul.evaluation.quality import QUALITY_NAMES, corpus_metrics, latency_bleu
 
-METRIC_NAMES = QUALITY_NAMES | LATENCY_NAMES
+METRIC_NAMES = QUALITY_NAMES | LATENCY_NAMES | SECONDS_NAMES | {"flicker": "flicker"}
 
 type Floats = NDArray[np.float64]
 type Row = dict[str, Any]
-"""A run as `curve.json` holds it: `policy`, `setting`, each metric, `log` and `signature`."""
+"""A run as `curve.json` holds it: `policy`, `setting`, each metric that it has, `log` and `signature`."""
 
 
 @dataclass(frozen=True)
@@ -33,6 +33,8 @@ class Run:
     def __post_init__(self) -> None:
         if not self.instances:
             raise SimulError(f"{self.label} has no sentences to score")
+        if len({instance.timing is None for instance in self.instances}) > 1:
+            raise SimulError(f"{self.label} has times for only some of its sentences")
 
     @property
     def label(self) -> str:
@@ -57,20 +59,35 @@ class Run:
             if metric := self.metrics.get(name):
                 scores[name] = np.array([metric._compute_score_from_stats(t).score for t in totals.tolist()])
             else:
-                with np.errstate(invalid="ignore"):
+                with np.errstate(invalid="ignore", divide="ignore"):
                     scores[name] = totals[:, 0] / totals[:, 1]
         return scores
 
     @cached_property
     def _statistics(self) -> dict[str, Floats]:
-        """For each metric, a row a sentence that adds up over a corpus: n-gram counts, or (value, 1)."""
+        """For each metric, a row a sentence that adds up over a corpus: n-gram counts, or a fraction's terms."""
         predictions = [instance.prediction for instance in self.instances]
         # sacreBLEU has no public call for its sufficient statistics; its own bootstrap uses these.
         rows = {name: m._extract_corpus_statistics(predictions, None) for name, m in self.metrics.items()}
         for instance in self.instances:
-            for name, value in {"latency_bleu": latency_bleu(instance), **latencies(instance)}.items():
-                rows.setdefault(name, []).append((0, 0) if value is None else (value, 1))
+            for name, terms in _fractions(instance).items():
+                rows.setdefault(name, []).append(terms)
         return {name: np.array(statistics, dtype=np.float64) for name, statistics in rows.items()}
+
+
+def _fractions(instance: Instance) -> dict[str, tuple[float, int]]:
+    """What the sentence adds above and below the line of each metric that is a mean or a ratio."""
+    values = {"latency_bleu": latency_bleu(instance), **latencies(instance)}
+    ratios = {}
+    if timing := instance.timing:
+        values |= latencies_in_seconds(timing, instance.reference_length)
+        ratios["flicker"] = timing.erased, len(instance.delays)
+    return {name: (0, 0) if value is None else (value, 1) for name, value in values.items()} | ratios
+
+
+def metric_names(rows: Sequence[Row]) -> dict[str, str]:
+    """The metrics that any of the rows has. Only timed speech has seconds and flicker."""
+    return {metric: name for metric, name in METRIC_NAMES.items() if any(metric in row for row in rows)}
 
 
 def format_setting(setting: float | str | None) -> str:
@@ -82,5 +99,5 @@ def format_score(score: float | None) -> str:
 
 
 def defined(score: float) -> float | None:
-    """None for NaN, which strict JSON lacks."""
-    return None if np.isnan(score) else float(score)
+    """None for NaN and infinity, which strict JSON lacks."""
+    return float(score) if np.isfinite(score) else None

@@ -38,7 +38,7 @@ def read_talks(docids: Path, sources: Sequence[str], references: Sequence[str]) 
             problem = f"talk {name} comes back after another talk" if name else "there is no talk's name"
             raise SimulError(f"{docids}, line {lines[0] + 1}: {problem}")
         talk = talks[name] = Talk([split_words(sources[n]) for n in lines], [references[n] for n in lines])
-        check_talk_length(f"talk {name}", max(len(talk.words), len(" ".join(talk.references).split())))
+        check_talk_length(f"talk {name}", talk.words, talk.references)
     return list(talks.values())
 
 
@@ -47,7 +47,7 @@ def stream_talks(engine: Engine, policy: Policy, lag: float, talks: Sequence[Seq
     for some in batched(talks, WIDTH, strict=False):
         updates: dict[Stream, list[Update]] = {}
         for words in some:
-            stream = Stream(engine, policy, lag, "auto")
+            stream = Stream(engine, policy, lag, "auto", tentative=False)
             for number, word in enumerate(words, 1):
                 stream.feed(word, end=number == len(words))
             updates[stream] = []
@@ -87,7 +87,7 @@ def resegment(talk: Talk, words: Sequence[str], delays: Sequence[int], shares: S
     ]
 
 
-def translate_talks(engine: Engine, policy: Policy, lag: float, talks: Sequence[Talk]) -> Iterator[Instance]:
+def translate_talks(engine: Engine, talks: Sequence[Talk], policy: Policy, lag: float) -> Iterator[Instance]:
     for talk, updates in zip(talks, stream_talks(engine, policy, lag, [talk.words for talk in talks]), strict=True):
         words, delays = stamp_words((update.stable, update.heard) for update in updates)
         yield from resegment(talk, words, delays, align(words, talk.references))

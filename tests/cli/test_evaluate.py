@@ -4,6 +4,7 @@ import pytest
 
 from simul.agents.fixed import FAMILIES
 from simul.evaluation.instances import Instance, read_log, write_log
+from simul.evaluation.runs import METRIC_NAMES
 from tests.miniature import toy_sentences, toy_translation
 
 SOURCES = toy_sentences(8)
@@ -102,5 +103,42 @@ def test_docids_make_each_talk_one_stream(evaluate, tmp_path, translator):
 def test_docids_that_do_not_fit_are_refused(evaluate, tmp_path, docids, message):
     (tmp_path / "test.docids").write_text(docids)
     status, _, err = evaluate("--docids=test.docids")
+    assert status == 1
+    assert message in err
+
+
+def test_an_overlong_talk_is_refused(evaluate, tmp_path):
+    (tmp_path / "test.en").write_text(("a " * 4000 + "\n") * 8)
+    (tmp_path / "test.docids").write_text("a\n" * 8)
+    assert "talk a has 32000 words" in evaluate("--docids=test.docids")[2]
+
+
+def test_timed_input_adds_seconds_and_flicker_and_can_wait_for_stable_text(evaluate, run, tmp_path):
+    """A word is spoken each second, and is stable twelve words later."""
+    words = " ".join(SOURCES).split()
+    windows = ((max(0, end - 12), end) for end in range(1, len(words) + 1))
+    lines = (f"{end}000 {start}000 {end}000 {' '.join(words[start:end])}" for start, end in windows)
+    (tmp_path / "test.en").write_text("\n".join(lines), "utf-8")
+    status, out, _ = evaluate("--from=elitr", "--with-stable-only", "--policy=wait-k", "--lag=2")
+    assert status == 0
+    assert points(tmp_path) == [("wait-k", 2), ("wait-k (stable only)", 2)]
+    eager, waiting = rows = curve(tmp_path)
+    assert 0 < eager["yaal_s"] < waiting["yaal_s"] - 4
+    assert waiting["yaal_s_ca"] > waiting["yaal_s"] == pytest.approx(12 + 2, abs=2)
+    assert waiting["flicker"] == 0
+    assert "LAAL (s, CA)" in out
+
+    logs = [f"--log=out/{row['log']}" for row in rows]
+    assert run("eval", *logs, "--log=k=1/instances.log", "--out=out")[0] == 0
+    for before, again in zip(rows, curve(tmp_path), strict=False):
+        assert all(again[name] == value for name, value in before.items() if name in METRIC_NAMES)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [(["--with-stable-only"], "name its format"), (["--from=srt", "--docids=test.en"], "is one talk")],
+)
+def test_options_for_another_kind_of_source_are_refused(evaluate, options, message):
+    status, _, err = evaluate(*options)
     assert status == 1
     assert message in err

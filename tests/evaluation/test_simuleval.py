@@ -8,13 +8,17 @@ import os
 import random
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
+from string import ascii_lowercase
 
 import pytest
 
+from simul.evaluation.alignment import align
 from simul.evaluation.curve import Run, score
-from simul.evaluation.instances import Instance, read_log, write_log
+from simul.evaluation.instances import Instance, Timing, read_log, write_log
 from simul.evaluation.latency import mean_latencies
+from simul.evaluation.talks import Talk, resegment
 
 pytestmark = pytest.mark.skipif(not os.environ.get("SIMULEVAL_PYTHON"), reason="SIMULEVAL_PYTHON is not set")
 
@@ -62,6 +66,50 @@ def test_simuleval_scores_our_folder(tmp_path):
     theirs = dict(zip(names.lower().split(), map(float, values.split()[1:]), strict=True))
     row = score(Run("random", None, instances))
     assert theirs == pytest.approx({name: row[name] for name in ("bleu", "al", "laal", "dal", "ap")}, abs=1e-3)
+
+
+def random_talk(name, surplus):
+    """Our instances of a talk, and its segments and log for OmniSTEval. A source word lasts a second.
+
+    Each sentence has a letter of its own, and a talk's outputs are all long or all short, so that mweralign and
+    OmniSTEval's segmenter agree.
+    """
+    rng, sentences, references, words = random.Random(name), [], [], []
+    for letter in ascii_lowercase:
+        sentences.append(["word"] * rng.randint(1, 12))
+        length = rng.randint(3, 9)
+        references.append(" ".join([letter * 3, *letter * length, letter * 2]))
+        words += [letter * 3, *letter * (length + surplus), letter * 2]
+    talk = Talk(sentences, references)
+    delays = sorted(min(len(talk.words), max(0, rng.randint(-20, len(talk.words) + 20))) for _ in words)
+    instances = resegment(talk, words, delays, align(words, references))
+    segments = [
+        {"wav": name, "offset": len(talk.words) - entry.talk_end, "duration": entry.source_length}
+        for entry in instances
+    ]
+    times = {"delays": [1000 * delay for delay in delays], "elapsed": [1000 * delay + 1500 for delay in delays]}
+    return instances, segments, {"source": name, "prediction": " ".join(words), **times}
+
+
+def timed(entry):
+    elapsed = tuple(delay + 1.5 for delay in entry.delays)
+    return replace(entry, timing=Timing(entry.source_length, entry.talk_end, entry.delays, elapsed, 0))
+
+
+def test_long_form_scores_equal_omnistevals(tmp_path):
+    instances, segments, logs = zip(random_talk("long", 3), random_talk("short", -2), strict=True)
+    instances = [timed(entry) for talk in instances for entry in talk]
+    (tmp_path / "segments.json").write_text(json.dumps([segment for talk in segments for segment in talk]))
+    (tmp_path / "references.txt").write_text("".join(entry.reference + "\n" for entry in instances))
+    (tmp_path / "talks.jsonl").write_text("".join(json.dumps(log) + "\n" for log in logs))
+    theirs = json.loads(run_python(Path(__file__).with_name("omnisteval_scores.py"), tmp_path))
+    expected = {"bleu": theirs["bleu"], "chrf": theirs["chrf"], "ap": theirs["long_ap"]}
+    expected |= {name: theirs[f"long_{name}"] / 1000 for name in ("al", "laal", "dal", "yaal")}
+    for name in "laal", "yaal":
+        expected |= {f"{name}_s": expected[name], f"{name}_s_ca": theirs[f"ca_long_{name}"] / 1000}
+    row = score(Run("random", None, instances))
+    assert {name: row[name] for name in expected} == pytest.approx(expected, abs=1e-9)
+    assert min(delay for entry in instances for delay in entry.delays) < 0
 
 
 if __name__ == "__main__":
