@@ -9,6 +9,7 @@ from simul.decoding.engine import Engine, check_lag, open_engine
 from simul.decoding.lines import Translation, translate_lines
 from simul.decoding.policy import Policy
 from simul.decoding.stream import Segments, Stream
+from simul.guidance.glossary_file import GlossarySource
 
 DEFAULT_LAG = 3
 
@@ -44,12 +45,14 @@ def load(
     window: int | None = None,
     precision: str | None = None,
     device: str = "cpu",
+    glossary: GlossarySource | None = None,
 ) -> Translator:
     """Load a translator for `pair`, which defaults to the model's own, or to en-de.
 
-    `model` is a pack, a Hugging Face id or a folder. Bad arguments raise `SimulError`.
+    `model` is a pack, a Hugging Face id or a folder. `glossary` is a CSV or TSV file, or a mapping of terms to
+    their translations. Bad arguments raise `SimulError`.
     """
     check_lag(lag)
     if isinstance(policy, str):
         check_policy(policy)
-    return Translator(open_engine(pair, model, window, precision, device), policy, lag)
+    return Translator(open_engine(pair, model, window, precision, device, glossary), policy, lag)

@@ -20,12 +20,12 @@ from simul.model.adapter import adapter_bytes, read_adapter
 from simul.model.card import card
 from simul.model.hub import pinned
 from simul.model.loading import load_tokenizer, load_weights, weights_identity
-from simul.model.pack import ADAPTER, CARD, GUESSER, SHORTLIST, Pack, resolve, write_pack
+from simul.model.pack import ADAPTER, CARD, CORRECTIONS, GUESSER, SHORTLIST, Pack, resolve, write_pack
 from simul.model.shortlist import read_shortlist
 from simul.model.torch_runtime import usable_device
 
 NATURAL_TEACHERS = {"google-t5/t5-small": "google-t5/t5-base"}
-DEV_WORDS = {"cpu": 3_000, "gpu": 30_000}
+DEV_WORDS = {"cpu": 2_000, "gpu": 30_000}
 SHORTLIST_WORDS = 500_000  # less text than this would leave common words out of a shortlist
 
 type Lines = tuple[Sequence[str], Sequence[str]]  # sources, and references that may be blank
@@ -53,8 +53,9 @@ def adapt(
         raise SimulError("word-level distillation needs a teacher with the same target vocabulary")
     checkpoint = Checkpoint(out, (weights_identity(pack), teacher, settings, lines, dev))
 
-    examples = make_examples(*lines, str(settings.targets), tutor, tokenizer)
-    held_out = make_examples(*dev, "references", tutor, tokenizer) if dev else _hold_out(examples, settings.seed)
+    kind = str(settings.targets)
+    examples = make_examples(*lines, kind, tutor, tokenizer)
+    held_out = make_examples(*dev, kind, tutor, tokenizer) if dev else _hold_out(examples, settings.seed)
     if not examples or not held_out:
         raise SimulError("there are too few usable lines to train on; check that the files are aligned")
 
@@ -76,7 +77,7 @@ def adapt(
     )
 
     # The policy is left behind, because it has learned the states of the model as it was.
-    parts: dict[str, Path | bytes] = {name: pack.parts[name] for name in (GUESSER,) if name in pack.parts}
+    parts: dict[str, Path | bytes] = {name: pack.parts[name] for name in (GUESSER, CORRECTIONS) if name in pack.parts}
     parts[ADAPTER] = adapter_bytes(
         as_adapter(layers, read_adapter(pack.parts[ADAPTER]) if ADAPTER in pack.parts else {})
     )
@@ -84,10 +85,10 @@ def adapt(
         parts[SHORTLIST] = build_shortlist(examples, tokenizer, config.end_token).to_bytes()
     elif inherited:
         parts[SHORTLIST] = build_shortlist(examples, tokenizer, config.end_token, inherited=inherited).to_bytes()
-    best = max(point["dev_accuracy"] for point in curve)
+    best = min(point["dev_loss"] for point in curve)
     summary = (
         f"{len(examples):,} lines, {curve[-1]['step']:,.0f} steps. "
-        f"Token accuracy on dev paths went from {curve[0]['dev_accuracy']:.1%} to {best:.1%}."
+        f"The loss on dev paths went from {curve[0]['dev_loss']:.3f} to {best:.3f}."
     )
     parts[CARD] = card(pack, "Adapter", command, summary)
     write_pack(out, pinned(pack.manifest), parts)

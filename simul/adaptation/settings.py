@@ -21,8 +21,8 @@ class Settings:
     steps: int = setting(1000, "how many batches to train on", least=1)
     minutes: float | None = setting(None, "finish within this much training time, even if steps remain")
     batch_words: int = setting(300, "source words in a batch", least=1)
-    learning_rate: float = setting(2e-3, "the peak learning rate, relative to each layer's weights")
-    dropout: float = setting(0.05, "on each residual branch", most=0.9)
+    learning_rate: float = setting(1e-3, "the peak learning rate, relative to each layer's weights")
+    dropout: float = setting(0.0, "on each residual branch", most=0.9)
     seed: int = setting(0, "makes the run repeatable")
 
     def __post_init__(self) -> None:

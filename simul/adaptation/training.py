@@ -19,7 +19,7 @@ from simul.checkpoints import Checkpoint
 from simul.model.layout import joined
 from simul.model.transformer import Transformer
 
-CHECKS = 10  # dev scores in a run
+CHECKS = 5  # dev scores in a run
 SAVE_SECONDS = 60
 WARM_UP = 0.05
 
@@ -47,8 +47,8 @@ def train_adapter(
         return min(1.0, max(state["step"] / settings.steps, by_time))
 
     def check() -> None:
-        loss, accuracy = _score(transformer, dev)
-        if all(accuracy >= point["dev_accuracy"] for point in state["curve"]):
+        loss, accuracy = _score(transformer, teacher, dev, settings.word_level)
+        if all(loss <= point["dev_loss"] for point in state["curve"]):
             state["best"] = {name: weight.detach().clone() for name, weight in weights.items()}
         state["curve"].append({"step": state["step"], "dev_loss": loss, "dev_accuracy": accuracy})
         tqdm.write(f"step {state['step']}: dev loss {loss:.3f}, token accuracy {accuracy:.2%}", bar.fp)
@@ -63,7 +63,7 @@ def train_adapter(
             torch.manual_seed(settings.seed * settings.steps + state["step"])  # dropout, after a resume too
             rate = min(progress() / WARM_UP + 0.01, (1 - progress()) / (1 - WARM_UP))
             optimizer.param_groups[0]["lr"] = settings.learning_rate * rate
-            _loss(transformer.train(), teacher, batch, settings.word_level).backward()
+            _loss(transformer.train(), teacher, batch, settings.word_level)[0].backward()
             torch.nn.utils.clip_grad_norm_(weights.values(), 1.0)
             optimizer.step()
             optimizer.zero_grad()
@@ -99,20 +99,17 @@ def _predict(transformer: Transformer, batch: Batch) -> tuple[Tensor, Tensor]:
     return transformer.log_probabilities(states, vocabulary), torch.as_tensor(columns, device=states.device)
 
 
-def _loss(transformer: Transformer, teacher: Teacher, batch: Batch, word_level: float) -> Tensor:
+def _loss(transformer: Transformer, teacher: Teacher, batch: Batch, word_level: float) -> tuple[Tensor, Tensor]:
+    """The mean loss, and whether each target token was the model's first choice."""
     predictions, tokens = _predict(transformer, batch)
     loss = F.nll_loss(predictions, tokens)
-    if not word_level:
-        return loss
-    taught = teacher.probabilities(batch.clean_sources, batch.paths.targets, torch.as_tensor(batch.vocabulary))
-    return (1 - word_level) * loss - word_level * (taught * predictions).sum() / len(tokens)
+    if word_level:
+        taught = teacher.probabilities(batch.clean_sources, batch.paths.targets, torch.as_tensor(batch.vocabulary))
+        loss = (1 - word_level) * loss - word_level * (taught * predictions).sum() / len(tokens)
+    return loss, predictions.argmax(1) == tokens
 
 
 @torch.no_grad()
-def _score(transformer: Transformer, dev: Sequence[Batch]) -> tuple[float, float]:
-    losses, hits = [], []
-    for batch in dev:
-        predictions, tokens = _predict(transformer.eval(), batch)
-        losses.append(F.nll_loss(predictions, tokens, reduction="none"))
-        hits.append(predictions.argmax(1) == tokens)
-    return torch.cat(losses).mean().item(), torch.cat(hits).float().mean().item()
+def _score(transformer: Transformer, teacher: Teacher, dev: Sequence[Batch], word_level: float) -> tuple[float, float]:
+    losses, hits = zip(*(_loss(transformer.eval(), teacher, batch, word_level) for batch in dev), strict=True)
+    return torch.stack(losses).mean().item(), torch.cat(hits).float().mean().item()

@@ -35,6 +35,7 @@ def add_model_options(parser: ArgumentParser, several: bool = False) -> None:
 def add_policy_options(parser: ArgumentParser) -> None:
     group = parser.add_argument_group("policy")
     group.add_argument("--policy", default="learned", help=f"{POLICY_HELP} (default: %(default)s)")
+    add_glossary_option(parser)
     group.add_argument(
         "--lag",
         type=float,
@@ -42,6 +43,10 @@ def add_policy_options(parser: ArgumentParser) -> None:
         metavar="WORDS",
         help="how far to stay behind the speaker (default: %(default)s)",
     )
+
+
+def add_glossary_option(parser: ArgumentParser) -> None:
+    parser.add_argument("--glossary", metavar="FILE", help="terms and their translations, as CSV or TSV")
 
 
 def comma_separated(text: str) -> list[str]:
@@ -52,7 +57,7 @@ def load_translator(arguments: Namespace, **overrides: Any) -> Translator:
     """`overrides` are arguments of `simul.load`, such as one `pair` and `model` out of several."""
     from simul.api import load
 
-    settings = _settings(arguments, *MODEL_OPTIONS, "policy", "lag") | overrides
+    settings = _settings(arguments, *MODEL_OPTIONS, "policy", "lag", "glossary") | overrides
     if isinstance(policy := settings["policy"], str) and is_plugin(policy):
         settings["policy"] = load_object(policy)
     return load(**settings)
@@ -61,7 +66,7 @@ def load_translator(arguments: Namespace, **overrides: Any) -> Translator:
 def load_engine(arguments: Namespace) -> Engine:
     from simul.decoding.engine import open_engine
 
-    return open_engine(**_settings(arguments, *MODEL_OPTIONS))
+    return open_engine(**_settings(arguments, *MODEL_OPTIONS), glossary=getattr(arguments, "glossary", None))
 
 
 def _settings(arguments: Namespace, *names: str) -> dict[str, Any]:

@@ -28,6 +28,13 @@ class Context:
         frequent = self._frequent
         return frequent.item(column) if column < len(frequent) else extra.item(column - len(frequent))
 
+    def probability(self, probabilities: np.ndarray, extra: np.ndarray, token: int) -> float:
+        """0 for a token that the shortlist leaves out."""
+        try:
+            return probabilities.item(self.column(token, extra))
+        except ValueError:
+            return 0.0
+
     def column(self, token: int, extra: np.ndarray) -> int:
         column = int(self._frequent.searchsorted(token))
         if column < len(self._frequent) and self._frequent[column] == token:

@@ -8,10 +8,10 @@ import re
 import unicodedata
 
 from simul.model.tokenizer import Tokenizer
+from simul.transcripts.words import CLOSING, OPENING
 
 MAX_CHARACTERS = 200
 MAX_TOKENS = 24
-OPENING, CLOSING = "([\"'“‘„«¿¡", ")]\"'”’».,;:!?…"
 
 STAND_IN = re.compile(r"\bX\d+")
 # Addresses would be translated piece by piece, and sentencepiece would turn x² into x2.
@@ -51,7 +51,7 @@ class Copies:
             return plain
         if _spellable(SYMBOLS.sub(" ", word), tokenizer):
             # Without the spaces, a digit after the symbols would run into the stand-in's number.
-            return SYMBOLS.sub(lambda run: f" {self._stand_in(run[1])}{' ' * len(run[2])}", word).lstrip()
+            return SYMBOLS.sub(lambda run: f" {self.stand_in(run[1])}{' ' * len(run[2])}", word).lstrip()
         return self._mask_core(word, tokenizer)
 
     def restore(self, text: str) -> str:
@@ -70,10 +70,10 @@ class Copies:
         core = rest.rstrip(CLOSING).removesuffix("'s").removesuffix("’s")
         before, after = word[: len(word) - len(rest)], rest[len(core) :]
         if not core or not _spellable(f"{before}x{after}", tokenizer):
-            return self._stand_in(word)
-        return before + self._stand_in(core) + after
+            return self.stand_in(word)
+        return before + self.stand_in(core) + after
 
-    def _stand_in(self, original: str) -> str:
+    def stand_in(self, original: str) -> str:
         name = f"X{len(self.originals) + 1}"
         self.originals[name] = original
         self.unwritten.append(name)

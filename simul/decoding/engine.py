@@ -15,9 +15,13 @@ from simul.decoding.observation import masks, observe
 from simul.decoding.policy import Action, Policy
 from simul.decoding.segment import Segment
 from simul.decoding.sentence import Sentence
+from simul.decoding.tables import load_tables
 from simul.errors import SimulError
+from simul.guidance.corrections import read_corrections
+from simul.guidance.glossary_file import GlossarySource, as_glossary
+from simul.guidance.guide import Guide
 from simul.model.loading import Model, load_model
-from simul.model.pack import resolve
+from simul.model.pack import CORRECTIONS, resolve
 from simul.transcripts.words import split_words
 
 MAX_LAG = 1000
@@ -37,11 +41,12 @@ class Engine:
     def __init__(self, model: Model, guesser: Guesser | None = None, window: int | None = None) -> None:
         self.model, self.context = model, Context(model, guesser)
         self.window = model.pack.manifest.window if window is None else window
+        self.guide = Guide()  # for segments that are given none
         self._pool = ThreadPoolExecutor(model.runtime.workers, "engine")
 
-    def segment(self, lag: float, horizon: int = 1, text: str | None = None) -> Segment:
+    def segment(self, lag: float, horizon: int = 1, text: str | None = None, guide: Guide | None = None) -> Segment:
         """A new segment: open, or with all of `text` arrived and none of it heard."""
-        segment = Segment(self.context, lag, self.window, horizon)
+        segment = Segment(self.context, lag, self.window, horizon, guide or self.guide)
         if text is not None:
             segment.words, segment.closed = split_words(text), True
         return segment
@@ -105,9 +110,14 @@ def open_engine(
     window: int | None = None,
     precision: str | None = None,
     device: str = "cpu",
+    glossary: GlossarySource | None = None,
 ) -> Engine:
     pack = resolve(pair, model).with_window(window)
-    return Engine(load_model(pack, precision, device), load_guesser(pack))
+    terms = None if glossary is None else as_glossary(glossary, pack.languages)  # before the slow part
+    corrections = read_corrections(pack.parts[CORRECTIONS]) if CORRECTIONS in pack.parts else None
+    engine = Engine(load_model(pack, precision, device), load_guesser(pack))
+    engine.guide = Guide(terms, load_tables(engine.context, corrections) if corrections else ())
+    return engine
 
 
 def _choose(policy: Policy, segments: Sequence[Segment]) -> list[int]:

@@ -1,14 +1,16 @@
 """One pass of the encoder or the decoder over a batch of sentences."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from simul.decoding import rules
 from simul.decoding.context import Context
-from simul.decoding.pieces import END, STOP
+from simul.decoding.pieces import END, STOP, WITHHELD
 from simul.decoding.sentence import PROMPT, Sentence, Step
+from simul.guidance.choice import Choice, Moment
 from simul.model.layout import MASKED, Array, continuation, padded
 
 
@@ -66,14 +68,18 @@ def decode(context: Context, sentences: Sequence[Sentence]) -> None:
     best, statistics = _summarise(context, decoded.probabilities)
     attention = _attention(sentences, decoded.alignment).tolist()
     first = 0
-    for sentence, run, extra, attended in zip(sentences, runs, decoded.extra, attention, strict=True):
-        draft = iter(sentence.draft)
+    for number, (sentence, run, attended) in enumerate(zip(sentences, runs, attention, strict=True)):
+        draft, extra = iter(sentence.draft), decoded.extra[number]
         for place in range(sentence.forced, len(run)):
             row = first + place
             token = context.token(best[row], extra)
             if not rules.allows(sentence, token, context.kinds[token]):
                 token, statistics[row][0] = _best_allowed(sentence, decoded.probabilities[row], extra)
-            kind = context.kinds[token]
+            withheld = False
+            if sentence.steering and not sentence.steering.is_idle:
+                now = moment(sentence, decoded, number, place, row, sentence.target[1:])
+                token, statistics[row][0], withheld = sentence.steering.steer(now, Choice(token, statistics[row][0]))
+            kind = context.kinds[token] | WITHHELD * withheld
             expected, survived = next(draft, (None, 0))
             survived = survived + 1 if token == expected else 0
             sentence.target.append(token)
@@ -83,6 +89,23 @@ def decode(context: Context, sentences: Sequence[Sentence]) -> None:
         first += len(run)
         sentence.draft, sentence.forced = [], 0
         sentence.review()
+
+
+def moment(sentence: Sentence, decoded: Decoded, number: int, place: int, row: int, target: list[int]) -> Moment:
+    """What a guide sees at this place in the run of the batch's sentence `number`, which is packed at `row`."""
+    context = sentence.context
+    attention = decoded.alignment[number, place, : len(sentence.source)].copy()
+    attention[: sentence.word_starts[0]] = 0
+    return Moment(
+        target,
+        sentence.complete,
+        bool(sentence.steps),
+        decoded.states[row],
+        sentence.source,
+        attention,
+        partial(context.probability, decoded.probabilities[row], decoded.extra[number]),
+        lambda token: rules.allows(sentence, token, context.kinds[token]),
+    )
 
 
 def _summarise(context: Context, probabilities: np.ndarray) -> tuple[list[int], list[list[float]]]:

@@ -12,6 +12,7 @@ PUNCTUATION = 4
 STOP = 8  # punctuation that can end a sentence
 END = 16
 UNWRITABLE = 32
+WITHHELD = 64  # of a step, not a token: a guide wants to hear more first
 BOUNDARY = STARTS_WORD | END
 
 ENDS_WITH_STOP = re.compile(r"[.!?…。！？][\"'”’“»)\]]{0,3}$")

@@ -17,6 +17,8 @@ def allows(sentence: Sentence, token: int, kind: int) -> bool:
         return not kind & BOUNDARY
     if sentence.complete and len(sentence.target) > sentence.length_limit:
         return bool(kind & END)
+    if sentence.steering and not kind & END and not sentence.steering.placing.allows(sentence.target[1:], token):
+        return False
     if kind & END:
         return not sentence.complete or _covers_source(sentence)
     if not kind & BOUNDARY and not _word_can_grow(sentence, kind):

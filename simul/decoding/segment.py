@@ -10,6 +10,7 @@ from simul.decoding.context import Context
 from simul.decoding.guesser import Guess
 from simul.decoding.policy import Action
 from simul.decoding.sentence import Sentence, with_own_containers
+from simul.guidance.guide import Guide
 from simul.transcripts.segmentation import ends_sentence
 
 NO_GUESS = Guess("", 0.0)
@@ -29,9 +30,9 @@ class SavedSegment(msgspec.Struct):
 
 
 class Segment:
-    def __init__(self, context: Context, lag: float, window: int, horizon: int = 1) -> None:
-        self.context, self.lag = context, lag
-        self.sentence = Sentence(context, window, horizon)
+    def __init__(self, context: Context, lag: float, window: int, horizon: int = 1, guide: Guide | None = None) -> None:
+        self.context, self.lag, self.guide = context, lag, guide
+        self.sentence = Sentence(context, window, horizon, guide)
 
         # What has arrived. Nothing but READ may look past `heard`.
         self.words: list[str] = []
@@ -100,9 +101,10 @@ class Segment:
     def catch_up(self) -> None:
         """Do what was waiting for the model."""
         if self.wants_to_write and self.sentence.candidate_size:
-            self._append(self.sentence.commit())
             self.wants_to_write = False
-            self.reads_in_a_row, self.writes_in_a_row = 0, self.writes_in_a_row + 1
+            if self.sentence.can_commit:  # the rest of a doubtful candidate may have been withheld
+                self._append(self.sentence.commit())
+                self.reads_in_a_row, self.writes_in_a_row = 0, self.writes_in_a_row + 1
         if self.sentence.over:
             self._supply()
 
@@ -136,21 +138,26 @@ class Segment:
                 if self.ended and self.given == self.heard:
                     self.finished = True
                     return
-                self.sentence = Sentence(self.context, sentence.window, sentence.horizon)
-            elif sentence.complete or (self.given == self.heard and not self.ended):
+                self.sentence = Sentence(self.context, sentence.window, sentence.horizon, self.guide)
+            elif sentence.complete or not self._give(sentence):
                 return
-            else:
-                self._give(sentence)
 
-    def _give(self, sentence: Sentence) -> None:
+    def _give(self, sentence: Sentence) -> bool:
+        """Whether there was anything to give. What may be the start of a glossary term waits for the rest."""
         language = self.context.model.pack.languages[0]
         end = next((n + 1 for n in range(self.given, self.heard) if ends_sentence(self.words[n], language)), None)
-        sentence.hear(self.words[self.given : end or self.heard], complete=self.ended or end is not None)
-        self.given = end or self.heard
+        words, complete = self.words[self.given : end or self.heard], self.ended or end is not None
+        if sentence.steering and sentence.steering.glossary and not complete:
+            words = words[: len(words) - sentence.steering.glossary.undecided(words)]
+        if not (words or complete):
+            return False
+        sentence.hear(words, complete)
+        self.given += len(words)
         guesser = self.context.guesser
         self.guess = (
             guesser.guess(sentence.words) if guesser and sentence.translatable and not sentence.complete else NO_GUESS
         )
+        return True
 
     def _append(self, text: str) -> None:
         if not text.startswith(" "):

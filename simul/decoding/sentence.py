@@ -9,7 +9,9 @@ import numpy as np
 from simul.decoding.cache import Rows
 from simul.decoding.context import Context
 from simul.decoding.copying import Copies, is_translatable
-from simul.decoding.pieces import BLANK, BOUNDARY, END, ENDS_WITH_STOP, PUNCTUATION, STOP
+from simul.decoding.pieces import BLANK, BOUNDARY, END, ENDS_WITH_STOP, PUNCTUATION, STOP, WITHHELD
+from simul.guidance.glossary import Mention
+from simul.guidance.guide import Guide, Steering
 from simul.model.shortlist import WORD_START
 from simul.transcripts.words import needs_space
 
@@ -35,8 +37,11 @@ class Step(NamedTuple):
 
 
 class Sentence:
-    def __init__(self, context: Context, window: int, horizon: int = 1) -> None:
+    def __init__(self, context: Context, window: int, horizon: int = 1, guide: Guide | None = None) -> None:
         self.context, self.window, self.horizon = context, window, horizon
+        self.steering = None
+        if guide and (guide.glossary or any(guide.tables)):
+            self.steering = Steering(guide, context.model.tokenizer, context.model.config.end_token)
 
         self.words: list[str] = []
         self.complete = False  # its last word has been heard
@@ -100,18 +105,26 @@ class Sentence:
 
     @property
     def can_commit(self) -> bool:
-        return bool(self.candidate_size or self.doubted) and (self.complete or self.committed <= self.length_limit)
+        size = self.candidate_size or self.doubted
+        if self.steering and any(step.kind & WITHHELD for step in self.steps[:size]):
+            return False
+        return bool(size) and (self.complete or self.committed <= self.length_limit)
 
     @property
     def leftovers(self) -> list[str]:
         """Once it is over, the words that must be copied because no translation holds them."""
-        return [self.copies.originals[name] for name in self.copies.unwritten] if self.translatable else self.words
+        if not self.translatable:
+            return [word for word in self.words if word]
+        return [self.copies.originals[name] for name in self.copies.unwritten]
 
     def hear(self, words: Sequence[str], complete: bool) -> None:
         # An end that comes alone revises what its last word did, as though they had come together.
         self._revise_from(len(self.words) - self.window - (not words))
-        for word in words:
-            self._add(word)
+        if self.steering:
+            self._add_steered(self.steering, words, complete)
+        else:
+            for word in words:
+                self._add(word)
         self.complete = complete
         self.unheard = [self.context.model.config.end_token] if complete else []
         self.decoding = self.translatable  # with nothing to translate, the model would only invent
@@ -193,14 +206,42 @@ class Sentence:
 
     def fork(self) -> Sentence:
         fork = with_own_containers(self)
-        fork.copies = copy.deepcopy(self.copies)
+        fork.copies, fork.steering = copy.deepcopy(self.copies), self.steering and self.steering.fork()
         with self.context.lock:
             fork.source_rows, fork.target_rows = self.source_rows.fork(), self.target_rows.fork()
         return fork
 
-    def _add(self, word: str) -> None:
+    def _add_steered(self, steering: Steering, words: Sequence[str], complete: bool) -> None:
+        place = 0
+        while place < len(words):
+            if steering.glossary and (mention := steering.glossary.mention(words, place)):
+                self._add_mention(steering, mention)
+                place += mention.length
+            else:
+                self._add(words[place])
+                place += 1
+        steering.recall.hear(words, complete)
+        for memory in steering.recall.matches:
+            self.copies.originals |= memory.spellings
+            if complete:
+                self.copies.unwritten = []  # the correction says what is written
+
+    def _add_mention(self, steering: Steering, mention: Mention) -> None:
+        """The first word is heard as the term's translation, and the others as nothing."""
+        tokenizer, first = self.context.model.tokenizer, len(self.source)
+        text = mention.before + mention.target + mention.after
+        spellable = tokenizer.spells(mention.target) and tokenizer.unknown not in tokenizer.encode_word(text)
+        if mention.verbatim or not spellable:
+            self._add(text, mention.before + self.copies.stand_in(mention.target) + mention.after)
+        else:
+            self._add(text, text)
+            steering.placing.expect(mention.target, slice(first, len(self.source)))
+        self.words += [""] * (mention.length - 1)
+        self.word_starts += [first] * (mention.length - 1)
+
+    def _add(self, word: str, masked: str | None = None) -> None:
         model = self.context.model
-        masked = self.copies.mask(word, model.tokenizer)
+        masked = masked or self.copies.mask(word, model.tokenizer)
         self.word_starts.append(len(self.source))
         tokens = model.tokenizer.encode_word(masked)
         if self.words and masked == word and not needs_space(self.words[-1], word):

@@ -63,6 +63,7 @@ class Stream:
         if segments not in ("auto", "client", "lines"):
             raise SimulError(f"segments must be auto, client or lines, not {segments!r}")
         self.engine, self.policy, self.lag = engine, policy, check_lag(lag)
+        self.guide = engine.guide  # assign another, and later segments follow it
         self._mode, self._previews = segments, tentative
         segmenter = Segmenter(engine.model.pack.languages[0]) if segments == "auto" else None
         self._progress = _Progress(Intake(Settler(), segmenter))
@@ -192,7 +193,7 @@ class Stream:
         part.arrivals.append(received)
 
     def _segment(self) -> Segment:
-        return self.engine.segment(self.lag, getattr(self.policy, "horizon", 1))
+        return self.engine.segment(self.lag, getattr(self.policy, "horizon", 1), guide=self.guide)
 
     def _open_part(self) -> _Part[Segment]:
         if not self._parts or self._parts[-1].segment.closed:

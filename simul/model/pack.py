@@ -26,8 +26,9 @@ ADAPTER = "adapter.safetensors"
 POLICY = "policy.safetensors"
 SHORTLIST = "shortlist.safetensors"
 GUESSER = "guesser.json"
+CORRECTIONS = "corrections.json"
 CARD = "README.md"
-PARTS = (ADAPTER, POLICY, SHORTLIST, GUESSER, CARD)
+PARTS = (ADAPTER, POLICY, SHORTLIST, GUESSER, CORRECTIONS, CARD)
 
 PAIR = re.compile(r"[A-Za-z_]{2,16}-[A-Za-z_]{2,16}")
 

@@ -52,6 +52,11 @@ class Tokenizer:
         self._target = self._target or _Splitter(self._folder / TARGET_MODEL, self.target_pieces, -1)
         return self._target.encode(text)
 
+    def spells(self, text: str) -> bool:
+        """Whether target tokens can give exactly this text."""
+        tokens = self.encode_target(text)
+        return -1 not in tokens and self.decode(tokens).strip() == text
+
     def decode(self, tokens: Iterable[int]) -> str:
         """The text of target tokens, with the space that precedes their first word."""
         return "".join([self.target_pieces[token] for token in tokens]).replace(SPACE, " ")

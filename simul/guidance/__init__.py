@@ -1,0 +1,1 @@
+"""What steers a translation besides the model: glossaries, and memories of corrections."""
