@@ -24,7 +24,7 @@ WORDS_IN_A_FRAME = 500
 PASSING = ("full", "gap")  # errors after which the stream can go on, on this connection or a later one
 SCHEMES = {"http": "ws", "https": "wss", "ws": "ws", "wss": "wss"}
 # Captions cannot wait as long as websockets does by default, to notice a drop or to come back.
-TIMEOUTS = {"ping_interval": 5, "ping_timeout": 10, "close_timeout": 2}
+_connect = partial(connect, ping_interval=5, ping_timeout=10, close_timeout=2)
 retry_delays = partial(backoff, initial_delay=0.5, min_delay=0.5, max_delay=10)
 
 log = logging.getLogger(__name__)
@@ -99,7 +99,7 @@ class _Client:
         while True:
             query = urlencode({name: value for name, value in self._query.items() if value is not None})
             try:
-                async with connect(f"{self._url}?{query}", additional_headers=self._headers, **TIMEOUTS) as websocket:
+                async with _connect(f"{self._url}?{query}", additional_headers=self._headers) as websocket:
                     return await self._converse(websocket)
             except (OSError, WebSocketException) as error:
                 passing = isinstance(error, ConnectionClosed) or process_exception(error) is None
@@ -206,11 +206,13 @@ class Speaker(_Client):
         if not self._connected.is_set():
             self._query |= {"stream": ready.stream, "after": 0, "takeover": None}
             self._connected.set()
-        # An `end` or tentative words may be lost though no stable word is. The server ignores an `end` that it has had.
+        # Of the frames with no new words, the latest has the tentative ones. The server ignores a repeated `end`.
+        is_latest = True
         while self._sent and self._sent[-1].reach >= ready.received:
             frame = self._sent.pop()
-            if frame.reach > ready.received or frame.end or not self._unsent:
+            if is_latest or frame.end:
                 self._unsent.appendleft(frame)
+            is_latest = frame.reach > ready.received
         self._has_unsent.set()
 
     def _forget(self, translation: Translation) -> None:
