@@ -1,5 +1,7 @@
 // Every address is relative to the page's, so that a proxy may serve it under any path.
 
+const PATIENCE = 10_000; // milliseconds
+
 export const asked = new URLSearchParams(location.search);
 
 /** Parameters with no value are left out. */
@@ -12,7 +14,7 @@ export function address(path, parameters = {}, base = location.href) {
 /** Null if the server has no such thing, or cannot be reached. */
 export async function lookUp(path, parameters) {
   try {
-    const response = await fetch(address(path, parameters), { cache: "no-store" });
+    const response = await fetch(address(path, parameters), { signal: AbortSignal.timeout?.(PATIENCE) });
     return response.ok ? await response.json() : null;
   } catch {
     return null;

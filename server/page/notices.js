@@ -10,7 +10,7 @@ const STATES = {
   full: { status: "Reconnecting" },
   internal: { status: "Reconnecting" },
   ended: { status: "Ended", explanation: "The talk has ended. The links stay the same.", remedy: "Go live again" },
-  room_taken: { status: "Room taken", explanation: "Someone else is speaking in this room.", ...TAKE_OVER },
+  room_taken: { status: "Room taken", explanation: "This room has a speaker. Choose another, or take over.", ...TAKE_OVER },
   replaced: { status: "Taken over", explanation: "Another speaker has taken over this room.", ...TAKE_OVER },
   unauthorized: {
     status: "Token needed",
@@ -20,6 +20,9 @@ const STATES = {
 };
 const OTHER = { status: "Refused", remedy: "Try again" };
 
+/** Whether the stream waits for the speaker's decision. */
+export const isStopped = (state) => "remedy" in (STATES[state] ?? OTHER);
+
 /** `message` is the server's. `onRemedy({ takeover, token })` is called if the speaker presses the button. */
 export function showState(state, message, onRemedy) {
   const { status, explanation = message, remedy, takeover } = STATES[state] ?? OTHER;
@@ -27,6 +30,7 @@ export function showState(state, message, onRemedy) {
   byId("notice").hidden = !explanation;
   if (byId("explanation").textContent !== explanation) byId("explanation").textContent = explanation ?? "";
   byId("token").hidden = state !== "unauthorized";
+  byId("token").focus();
   Object.assign(byId("remedy"), { hidden: !remedy, textContent: remedy ?? "" });
   byId("notice").onsubmit = (event) => {
     event.preventDefault();

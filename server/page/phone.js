@@ -8,11 +8,12 @@ import { byId, showStatus } from "./dom.js";
 import { follow } from "./following.js";
 import { languageName } from "./languages.js";
 import { browserMemory } from "./memory.js";
+import { jitter } from "./socket.js";
 import { Transcript } from "./transcript.js";
 import { Viewer } from "./viewer.js";
 
 const KEPT = { following: 200, scrolledBack: 1000 }; // segments; removing one moves the text under a reader's eyes
-const ASK_AGAIN = 1000; // milliseconds, at least, between questions that arriving text prompts
+const ASK_AGAIN = 1000; // milliseconds
 
 const name = asked.get("room");
 const announce = announcer(byId("announcements"));
@@ -25,7 +26,7 @@ let connected = false;
 let question = null; // the timer of the next one
 
 function chooseLanguage() {
-  if (!room) return language ?? asked.get("lang");
+  if (!room) return null;
   if (preferred === room.source) return preferred;
   const spoken = navigator.languages.map((tag) => tag.split("-")[0]);
   return [preferred, ...spoken, room.languages[0]].find((code) => room.languages.includes(code));
@@ -54,7 +55,7 @@ function watch() {
 }
 
 function show(update) {
-  if (!room?.live) question ??= setTimeout(askAboutRoom, ASK_AGAIN);
+  if (!room?.live) question ??= setTimeout(askAboutRoom, jitter(ASK_AGAIN));
   if (language) transcript.show(update); // else it comes again, once the language is chosen
 }
 

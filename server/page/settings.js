@@ -49,7 +49,7 @@ export function offerSettings(served, resumed, onChange) {
   targets.onchange = ({ target }) => (ticked().length ? report() : (target.checked = true));
   room.onchange = report;
   function report() {
-    if (!room.checkValidity()) room.value = room.defaultValue;
+    room.value = room.value.trim() || room.defaultValue;
     onChange(choice());
   }
   return choice();

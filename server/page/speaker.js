@@ -7,7 +7,7 @@ import { byId } from "./dom.js";
 import { invite, offerCopying } from "./invitation.js";
 import { tabMemory } from "./memory.js";
 import { Microphone, canRecognise } from "./microphone.js";
-import { showState } from "./notices.js";
+import { isStopped, showState } from "./notices.js";
 import { Original } from "./original.js";
 import { showPanes, transcriptIn } from "./panes.js";
 import { offerLag, offerSettings, sourceOf, targetOf } from "./settings.js";
@@ -51,11 +51,12 @@ function onListening(isOn) {
 function onState(newState, message) {
   state = newState;
   byId("end").disabled = state !== "live";
-  byId("composer").inert = state === "ended" || state === "replaced";
-  if (byId("composer").inert) fallSilent();
+  byId("composer").inert = isStopped(state);
+  if (isStopped(state)) fallSilent();
   showState(state, message, ({ takeover, token }) => {
     if (token) useToken(token);
     stream.moveTo(choice, { takeover });
+    byId("words").focus();
   });
 }
 
@@ -78,10 +79,13 @@ function showChoice(newChoice) {
   invite(info, choice.room, targets);
 }
 
+/** Tentative words are finished first: the old stream would translate them, and the new one would again. */
 function onChoice(newChoice) {
-  if (sourceOf(newChoice.pairs[0]) !== sourceLanguage()) fallSilent();
+  const wasListening = microphone.isOn;
+  fallSilent();
   showChoice(newChoice);
   if (state !== "ended") stream.moveTo(choice);
+  if (wasListening) microphone.start(sourceLanguage());
 }
 
 function offerControls() {

@@ -105,8 +105,10 @@ export class Stream {
   }
 
   #onError({ code, message }) {
-    // The server has forgotten the stream, or some of its words.
-    if (code === "unknown_stream" || code === "gap") return this.#startAfresh(this.#heard);
+    if (code === "gap") return; // some old translations are left out
+    if (code === "unknown_stream") return this.#startAfresh(this.#heard);
+    // The words that a stream has failed on would fail the next one too.
+    if (code === "internal" && this.#current) return this.#startAfresh(this.#outbox.count);
     if (code === "full" || code === "internal") return this.#listener.onState(code, message); // the socket tries again
     this.#abandon(this.#heard);
     this.#socket.close();

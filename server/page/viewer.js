@@ -13,7 +13,7 @@ export class Viewer {
   #listener;
   #socket = new Socket(this);
   #original;
-  #after = null;
+  #last = null; // `translation` message
   #words = 0; // of the source, so far
   #tentative = { translation: "", source: "" };
 
@@ -33,7 +33,7 @@ export class Viewer {
   }
 
   address() {
-    return address("v1/watch", { ...this.#query, after: this.#after });
+    return address("v1/watch", { ...this.#query, after: this.#last?.seq });
   }
 
   onOpen() {
@@ -53,7 +53,7 @@ export class Viewer {
   }
 
   #onTranslation(message) {
-    this.#after = message.seq;
+    this.#last = message;
     if (this.#isNews(message)) this.#listener.onTranslation(message);
   }
 
@@ -64,9 +64,17 @@ export class Viewer {
   }
 
   #onError({ code, message }) {
+    if (code === "gap") this.#breakOff();
     if (code !== "bad_query") return; // the others pass, and the socket tries again
     this.close();
     this.#listener.onState("refused", message);
+  }
+
+  /** What follows does not go on from what came before, and may be numbered anew. */
+  #breakOff() {
+    this.#words = 0;
+    if (this.#listener.onSource) this.#original.hear([], [], true);
+    if (this.#last) this.#listener.onTranslation({ ...this.#last, stable: "", tentative: "", end: true });
   }
 
   #isNews({ type, stable, tentative, end }) {

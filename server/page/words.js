@@ -12,7 +12,8 @@ const IS_UNSPACED = new RegExp(`^[${UNSPACED}]`, "u");
 /** Half of a surrogate pair is replaced, since the server would refuse its whole message. */
 export const splitWords = (text) => text.replace(/\p{Surrogate}/gu, "\ufffd").match(WORD) ?? [];
 
-const needsSpace = (before, word) => before !== "" && !IS_UNSPACED.test(before) && !IS_UNSPACED.test(word);
+const needsSpace = (before, word) =>
+  !(before === "" || word === "." || word === "?" || IS_UNSPACED.test(before) || IS_UNSPACED.test(word));
 
 /** The text that goes on from the word `before`. */
 export const joinWords = (words, before = "") =>
