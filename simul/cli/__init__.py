@@ -22,6 +22,8 @@ COMMANDS = {
     "eval": "evaluate",
     "train": "train",
     "adapt": "adapt",
+    "tune": "tune",
+    "rerank": "rerank",
 }
 
 FAILED, MISUSED = 1, 2
