@@ -113,5 +113,6 @@ class Connection:
                     await self._websocket.send(entry.frame, text=True)
                 talk.deliver(min(after, talk.state.last))
         except ConnectionClosed:
-            return await self._linger()
+            await self._linger()
+            return None
         return talk.state.outcome

@@ -1,6 +1,7 @@
 """What is new in a speaker's messages. There is no I/O here, and no clock."""
 
 import re
+import zlib
 from collections.abc import Iterator
 from itertools import islice
 
@@ -12,6 +13,7 @@ from simul.transcripts.words import WORD, join_words, split_words
 PORTION = re.compile(rf"(?:(?:{WORD.pattern})\s*+){{1,64}}")  # few enough words that feeding them holds up no round
 OVERHEAD = 64  # what a portion weighs besides its characters, so that empty ones count too
 MAX_TENTATIVE = 2000  # characters
+MAX_REVISIONS = 256  # that are recognised when they are sent again
 
 
 class Portion(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -43,11 +45,17 @@ class Speaker(msgspec.Struct):
     received: int = 0
     tentative: str = ""
     ended_at: int | None = None  # words received at the latest `end`
+    revisions: list[int] = []  # checksums of the tentative texts since the last stable word
+    replayed: int | None = None  # how far through those a client that resumed has got, while it repeats them
 
     @property
     def said(self) -> tuple[int, str]:
         """A pause is a time in which this stays the same."""
         return self.received, self.tentative
+
+    def reconnect(self) -> None:
+        """`received` does not say which tentative texts arrived, so a client may send them all again."""
+        self.replayed = 0
 
     def hear(self, text: Text) -> Iterator[Portion]:
         """At least one portion. Each is counted as it is taken, so a long message may be left half heard."""
@@ -63,7 +71,14 @@ class Speaker(msgspec.Struct):
             yield self._count(Portion(tentative=tentative, end=text.end))
         else:
             end = text.end and self.ended_at != self.received
-            yield self._count(Portion(tentative=tentative, end=end)) if end or tentative != self.tentative else RESENT
+            is_old = self._is_replay(tentative) or tentative == self.tentative
+            yield RESENT if is_old and not end else self._count(Portion(tentative=tentative, end=end))
+
+    def _is_replay(self, tentative: str) -> bool:
+        if self.replayed is None or (checksum := _checksum(tentative)) not in self.revisions[self.replayed :]:
+            return False
+        self.replayed = self.revisions.index(checksum, self.replayed)
+        return True
 
     def _cut(self, new: str, tentative: str, end: bool) -> Iterator[Portion]:
         for found in PORTION.finditer(new):
@@ -73,10 +88,15 @@ class Speaker(msgspec.Struct):
 
     def _count(self, portion: Portion) -> Portion:
         self.received += portion.words
-        self.tentative = portion.tentative
+        self.tentative, self.replayed = portion.tentative, None
+        self.revisions = [*([] if portion.words else self.revisions), _checksum(self.tentative)][-MAX_REVISIONS:]
         if portion.end:
             self.ended_at = self.received
         return portion
+
+
+def _checksum(text: str) -> int:
+    return zlib.crc32(text.encode())
 
 
 def _shortened(tentative: str) -> str:

@@ -76,6 +76,7 @@ class Talk:
             await self.changed.wait()
 
     async def ready(self) -> Ready:
+        self.state.speaker.reconnect()
         if self._store:  # a client may let go of the words that are counted here
             await self._store.save(self._checkpoint).wait()
         return Ready(self.state.id, self.state.speaker.received)

@@ -73,17 +73,15 @@ class Venue:
     @asynccontextmanager
     async def speaking(self, query: SpeakerQuery) -> AsyncIterator[Talk]:
         """A new or resumed talk, for one connection."""
-        if query.stream is not None:
-            room, rival = self._resumable(query).room, self._resumable(query)
-        else:
-            room = await self._room_for_new_talk(query)
-            rival = self._latest.get(room.name)
+        resumed = None if query.stream is None else self._resumable(query)
+        room = resumed.room if resumed else await self._room_for_new_talk(query)
+        rival = resumed or self._latest.get(room.name)
         if self._speakers >= self.settings.max_speakers and not (rival and rival.connected):
             self.metrics.refused.inc()
             raise Refusal("full", f"the server is at its limit of speakers ({self._speakers}); try later")
         self._speakers += 1
         try:
-            talk = await (self._begin(query, room) if query.stream is None else self._resume(query))
+            talk = await (self._resume(query) if resumed else self._begin(query, room))
             talk.connected, talk.must_leave = True, False
             try:
                 yield talk

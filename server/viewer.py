@@ -11,6 +11,7 @@ from simul.server.messages import Error
 from simul.server.query import ViewerQuery
 from simul.server.room import Room
 
+MAX_VIEWER_FRAME = 2**12  # bytes that the server reads before it refuses; there are too many viewers for more
 CANNOT_SPEAK = Error("unauthorized", "a viewer cannot send messages")
 BEGAN_ANEW = Error("gap", "this room has begun anew, and its seq with it")
 
@@ -22,6 +23,7 @@ class Viewer:
         self._seeking = False  # the start of a segment
 
     async def run(self) -> Error | None:
+        self._websocket.protocol.max_message_size = MAX_VIEWER_FRAME
         return await first_of(self._follow(), self._refuse_speech())
 
     async def _refuse_speech(self) -> Error | None:
@@ -47,9 +49,10 @@ class Viewer:
                 await self._show(entry)
 
     def _before_recent(self) -> int:
+        """The source may have gone out with any of the speaker's languages."""
         state = self._room.state
-        track = state.tracks.get(self._lang or next(iter(state.languages), ""))
-        return track.starts[0] - 1 if track and track.starts else self._room.history.published
+        tracks = (track for lang, track in state.tracks.items() if lang in (self._lang, *state.languages))
+        return min((track.starts[0] - 1 for track in tracks if track.starts), default=self._room.history.published)
 
     async def _show(self, entry: Entry) -> None:
         self._lang = self._lang or self._room.state.languages[0]

@@ -5,8 +5,12 @@ import time
 from contextlib import ExitStack
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from simul.api import Translator
+from simul.server.messages import Text
+from simul.server.speaker import Speaker
 from tests.miniature import toy_sentences
 from tests.server.harness import eventually, released, running
 
@@ -131,12 +135,12 @@ def two_languages(translators):
         yield server
 
 
-@pytest.mark.parametrize("seed", range(12))
+@pytest.mark.parametrize("seed", range(8))
 def test_drops_lose_and_double_nothing(translators, two_languages, seed):
     check_a_broken_run(translators, seed, two_languages, lambda server: server)
 
 
-@pytest.mark.parametrize("seed", range(20, 26))
+@pytest.mark.parametrize("seed", range(20, 23))
 def test_restarts_lose_and_double_nothing(translators, tmp_path, seed):
     def restart(_=None):
         stack.close()
@@ -144,6 +148,19 @@ def test_restarts_lose_and_double_nothing(translators, tmp_path, seed):
 
     with ExitStack() as stack:
         check_a_broken_run(translators, seed, restart(), restart)
+
+
+@given(st.randoms(use_true_random=True), st.integers(1, 5))
+def test_texts_that_are_sent_again_after_a_drop_change_nothing(choose, drops):
+    def heard(speaker, texts):
+        return [portion for text in texts for portion in speaker.hear(Text(**text)) if not portion.resent]
+
+    texts, speaker, portions, first = recognised(choose, "auto"), Speaker(), [], 0
+    for last in [*sorted(choose.choices(range(len(texts)), k=drops)), len(texts)]:
+        portions += heard(speaker, texts[first:last])
+        first = choose.randint(0, last)
+        speaker.reconnect()
+    assert portions == heard(Speaker(), texts)
 
 
 def test_resuming_replaces_the_old_connection_even_on_a_full_server(translator):

@@ -67,6 +67,12 @@ def test_a_late_viewer_gets_the_recent_segments(server):
         assert viewer.until(seq=messages[-1]["seq"]) == [message for message in messages if message["segment"] >= 5]
 
 
+def test_a_late_viewer_gets_the_source_that_went_out_with_another_language(server):
+    speak(server, "room=both&pair=en-de,en-fr", "the dog sees.")
+    with server.viewer("room=both&lang=fr&source=1") as viewer:
+        assert viewer.receive() == {"type": "source", "at": 0, "stable": "the dog sees.", "tentative": ""}
+
+
 def test_what_the_history_has_lost_is_said_and_it_goes_on_from_a_segments_start(translator):
     with running({"en-de": translator}, history=3000) as server:
         with server.speaker("room=a") as speaker:
@@ -133,6 +139,9 @@ def test_a_viewer_cannot_speak(server):
         assert viewer.receive()["code"] == "unauthorized"
         with pytest.raises(ConnectionClosed):
             viewer.receive()
+    with server.viewer("room=quiet") as viewer, pytest.raises(ConnectionClosed):
+        viewer.say(NUMBER)
+        viewer.receive()
     assert server.get("/v1/room?room=quiet")[0] == 404
 
 
