@@ -22,6 +22,7 @@ COMMANDS = {
     "eval": "evaluate",
     "train": "train",
     "adapt": "adapt",
+    "update": "update",
     "tune": "tune",
     "rerank": "rerank",
 }

@@ -3,6 +3,7 @@
 The same command resumes a run that was stopped.
 """
 
+import os
 from argparse import ArgumentParser, Namespace
 
 from simul.adaptation.settings import Settings
@@ -34,6 +35,7 @@ def run(arguments: Namespace) -> None:
     pack = resolve(arguments.pair, arguments.model).with_window(arguments.window)
     check_destination(arguments.out)
 
+    os.environ.setdefault("THP_MEM_ALLOC_ENABLE", "1")  # PyTorch's huge pages: page faults cost a fifth of a step
     from simul.adaptation.adapt import adapt
 
     command = command_line("adapt", arguments, arguments.defaults)

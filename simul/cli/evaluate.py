@@ -6,7 +6,7 @@ from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from simul.cli.options import POLICY_HELP, add_model_options, comma_separated, load_engine
+from simul.cli.options import POLICY_HELP, add_glossary_option, add_model_options, comma_separated, load_engine
 from simul.errors import SimulError
 from simul.transcripts.formats import READERS, format_named, format_of
 
@@ -63,6 +63,7 @@ def configure(parser: ArgumentParser) -> None:
         "--baseline", metavar="POLICY", help="the policy or NAME for the paired tests (default: wait-k)"
     )
     add_model_options(parser)
+    add_glossary_option(parser)
 
 
 def run(arguments: Namespace) -> None:

@@ -53,9 +53,11 @@ def command_line(name: str, arguments: Namespace, parser_defaults: dict[str, Any
     for option, value in vars(arguments).items():
         if value != parser_defaults.get(option, value):
             is_path = isinstance(value, Path) or (option in ("model", "teacher") and Path(value).exists())
-            words += [f"--{option.replace('_', '-')}", Path(value).name if is_path else str(value)]
+            words.append(f"--{option.replace('_', '-')}")
+            words += [] if value is True else [Path(value).name if is_path else str(value)]
     return shlex.join(words)
 
 
 def remember_defaults(parser: ArgumentParser) -> None:
-    parser.set_defaults(defaults=vars(parser.parse_args(["--source=", "--out="])) | {"source": None, "out": None})
+    files = "source", "reference", "out"
+    parser.set_defaults(defaults=vars(parser.parse_args([f"--{name}=" for name in files])) | dict.fromkeys(files))

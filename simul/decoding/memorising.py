@@ -9,16 +9,25 @@ import numpy as np
 from simul.decoding import passes
 from simul.decoding.context import Context
 from simul.decoding.sentence import Sentence
+from simul.errors import SimulError
 from simul.guidance.choice import Moment
 from simul.guidance.corrections import Pair
-from simul.guidance.table import Memory, direction, gist, key_scale
+from simul.guidance.table import Memory, gist
 from simul.model.tokenizer import Tokenizer
 from simul.transcripts.segmentation import MARKS, ends_sentence
 from simul.transcripts.words import split_words
 
-MAX_WORDS = 200  # on either side; a longer correction is no segment's
+MAX_WORDS, MAX_CHARACTERS = 400, 4000
 BATCH = 16  # sentences: live streams wait for the engine meanwhile
 FIRST_SPELLING = 900  # far from the numbers of the source's stand-ins
+
+
+def check_correction(source: str, translation: str) -> None:
+    if not (source.strip() and translation.strip()):
+        raise SimulError("a correction needs both a source and a translation")
+    for text in source, translation:
+        if len(text) > MAX_CHARACTERS or len(split_words(text)) > MAX_WORDS:
+            raise SimulError(f"a correction may have {MAX_WORDS} words and {MAX_CHARACTERS:,} characters on each side")
 
 
 def memorise(context: Context, pairs: Sequence[Pair]) -> list[Memory]:
@@ -40,6 +49,7 @@ def replay(context: Context, pairs: Sequence[Pair]) -> Iterator[tuple[int, Sente
         with context.lock:
             for sentence in heard:
                 sentence.source_rows.reserve(len(sentence.source) + 1)
+                sentence.target_rows.reserve(1)  # the graph wants its tables, even with no past
             passes.encode(context, heard)
         runs = [[context.model.config.start_token, *target[:-1]] for target in targets]
         decoded = passes.run_decoder(context, heard, runs, [0] * len(runs))
@@ -55,9 +65,8 @@ def _memory(sentence: Sentence, tokens: list[int], moments: list[Moment]) -> Mem
     needs = np.maximum.accumulate(words_up_to[np.array(sentence.word_numbers)[attended].clip(0)])
     spellings = sentence.copies.originals
     anchors = np.full(len(tokens), -1) if spellings else np.array(sentence.source)[attended]
-    keys = direction(np.stack([moment.state for moment in moments]))
-    keys = (keys * key_scale(keys.shape[1])).round().clip(-127, 127).astype(np.int8)
-    return Memory(gist(sentence.words), spellings, np.array(tokens), needs, anchors, keys)
+    states = np.stack([moment.state for moment in moments]).astype(np.float16)
+    return Memory(gist(sentence.words), spellings, np.array(tokens), needs, anchors, states)
 
 
 def _spelled(words: list[str], tokenizer: Tokenizer, spellings: dict[str, str]) -> Iterator[int]:
@@ -71,8 +80,6 @@ def _spelled(words: list[str], tokenizer: Tokenizer, spellings: dict[str, str]) 
 def _sentences(pair: Pair, languages: tuple[str, str]) -> Iterator[tuple[list[str], list[str]]]:
     """The model hears one sentence at a time, so the translation is cut where the source is."""
     source, target = split_words(pair[0]), pair[1].split()
-    if not (gist(source) and 0 < len(target) <= MAX_WORDS and len(source) <= MAX_WORDS):
-        return
     ends = [count for count, word in enumerate(source[:-1], 1) if ends_sentence(word, languages[0])]
     cuts = [0]
 

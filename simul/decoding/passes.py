@@ -103,6 +103,7 @@ def moment(sentence: Sentence, decoded: Decoded, number: int, place: int, row: i
         decoded.states[row],
         sentence.source,
         attention,
+        context.token(int(decoded.probabilities[row].argmax()), decoded.extra[number]),
         partial(context.probability, decoded.probabilities[row], decoded.extra[number]),
         lambda token: rules.allows(sentence, token, context.kinds[token]),
     )

@@ -20,7 +20,7 @@ class Preview:
 
     def start(self, segment: Segment, unsettled: list[str]) -> Segment:
         """The fork to step. While words are only being added, the last fork simply goes on."""
-        words = segment.words + unsettled[:MAX_AHEAD]
+        words = segment.words + unsettled[:-1][:MAX_AHEAD]  # the last word is often cut off, or has a passing full stop
         fork = self.fork
         if fork is None or not (self._started or _leads(fork, segment, words)):
             self.fork = fork = segment.fork()

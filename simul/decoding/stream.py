@@ -63,7 +63,7 @@ class Stream:
         if segments not in ("auto", "client", "lines"):
             raise SimulError(f"segments must be auto, client or lines, not {segments!r}")
         self.engine, self.policy, self.lag = engine, policy, check_lag(lag)
-        self.guide = engine.guide  # assign another, and later segments follow it
+        self.guide = engine.guide  # assign another, and the segments that begin later follow it
         self._mode, self._previews = segments, tentative
         segmenter = Segmenter(engine.model.pack.languages[0]) if segments == "auto" else None
         self._progress = _Progress(Intake(Settler(), segmenter))

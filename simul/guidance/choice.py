@@ -15,6 +15,7 @@ class Moment(NamedTuple):
     state: np.ndarray
     source: list[int]
     attention: np.ndarray  # on each source token; 0 on the prompt
+    best: int  # the model's choice
     probability: Callable[[int], float]  # the model's, of a token
     allows: Callable[[int], bool]
 

@@ -10,13 +10,13 @@ from collections.abc import Sequence
 import numpy as np
 
 from simul.guidance.choice import SURE, Choice, Moment
-from simul.guidance.table import Memory, Table, direction, gist
+from simul.guidance.table import Memory, Table, gist
 
 RECOGNISED = 6  # words, after which a sentence is taken to be the stored one
 RIVALS = 8  # with more stored sentences that begin alike, it is too early to tell
 ANCHORS = 2
-SHARPNESS = 0.04  # of cosine: a neighbour that is this much farther has 1/e of the say
-UNRELATED = 0.45  # the cosine at which a table has no say; it has its whole weight at 1
+SHARPNESS = 0.08  # of cosine: a neighbour that is this much farther has 1/e of the say
+UNRELATED = 0.5  # the cosine at which a table has no say; it has its whole weight at 1
 
 
 class Recall:
@@ -66,12 +66,12 @@ type Vote = tuple[float, dict[int, float]]  # how near the nearest neighbour is,
 
 def poll(table: Table, moment: Moment) -> Vote | None:
     anchors = {moment.source[place] for place in np.argsort(moment.attention)[-ANCHORS:]}
-    if (found := table.neighbours(direction(moment.state), anchors)) is None:
+    if (found := table.neighbours(moment.state, anchors)) is None:
         return None
     tokens, cosines = found
     if (nearest := float(cosines.max())) <= UNRELATED:
         return None
-    near = np.flatnonzero(cosines > nearest - 4 * SHARPNESS)
+    near = np.flatnonzero(cosines > nearest - 3 * SHARPNESS)
     says = np.exp((cosines[near] - nearest) / SHARPNESS)
     shares = defaultdict[int, float](float)
     for token, share in zip(tokens[near].tolist(), (says / says.sum()).tolist(), strict=True):

@@ -7,7 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 BUCKET = 128  # the newest entries that are kept for each source token, which bounds the cost of a lookup
-DEFAULT_WEIGHT = 0.6
+SAMPLE = 10_000  # states from which their mean and spread are taken
+DEFAULT_WEIGHT = 0.45  # under a half, so that an untuned table cannot overrule a model that is sure
 
 
 class Memory(NamedTuple):
@@ -18,7 +19,7 @@ class Memory(NamedTuple):
     tokens: np.ndarray
     needs: np.ndarray  # how many source words the translation has drawn on up to here
     anchors: np.ndarray  # the source token attended to most, or -1 for what must not be reused
-    keys: np.ndarray  # int8 directions of the decoder's states
+    states: np.ndarray  # the decoder's, in float16
 
 
 class _Bucket(NamedTuple):
@@ -30,16 +31,6 @@ def gist(words: Iterable[str]) -> str:
     """Words without what recognisers differ in, each followed by a space."""
     bare = ("".join(filter(str.isalnum, word.casefold())) for word in words)
     return "".join(f"{word} " for word in bare if word)
-
-
-def direction(states: np.ndarray) -> np.ndarray:
-    """Unit vectors. The root keeps a few outlying dimensions from deciding every comparison."""
-    damped = np.sign(states) * np.sqrt(abs(states))
-    return damped / np.sqrt(np.vecdot(damped, damped) + 1e-12)[..., None]
-
-
-def key_scale(width: int) -> float:
-    return 127 * width**0.5 / 6
 
 
 class Table:
@@ -56,27 +47,41 @@ class Table:
         """Hold just these. Of two for one sentence, the later counts."""
         newest = {memory.source: memory for memory in memories}
         self._memories = sorted(newest.values(), key=lambda memory: memory.source)
-        self._buckets = _bucketed(list(newest.values()))
+        self._index = _Index(list(newest.values()))
 
     def beginning_with(self, source: str, most: int) -> Sequence[Memory]:
         memories = self._memories
         first = bisect_left(memories, source, key=lambda memory: memory.source)
         return [memory for memory in memories[first : first + most] if memory.source.startswith(source)]
 
-    def neighbours(self, key: np.ndarray, anchors: Iterable[int]) -> tuple[np.ndarray, np.ndarray] | None:
-        """The tokens that were written while attending to these source tokens, and each one's cosine to `key`."""
-        if not (buckets := [bucket for anchor in anchors if (bucket := self._buckets.get(anchor))]):
+    def neighbours(self, state: np.ndarray, anchors: Iterable[int]) -> tuple[np.ndarray, np.ndarray] | None:
+        """The tokens that were written while attending to these source tokens, and each one's cosine to `state`."""
+        index = self._index
+        if not (buckets := [bucket for anchor in anchors if (bucket := index.buckets.get(anchor))]):
             return None
         keys, tokens = map(np.concatenate, zip(*buckets, strict=True))
-        return tokens, np.vecdot(keys, key) / key_scale(len(key))
+        return tokens, np.vecdot(keys, index.key(state)) / index.length**2
 
 
-def _bucketed(memories: Sequence[Memory]) -> dict[int, _Bucket]:
-    if not memories:
-        return {}
-    anchors, keys, tokens = (
-        np.concatenate([getattr(memory, name) for memory in memories]) for name in ("anchors", "keys", "tokens")
-    )
-    order = np.argsort(anchors, kind="stable")
-    groups = np.split(order, np.flatnonzero(np.diff(anchors[order])) + 1)
-    return {int(anchors[rows[0]]): _Bucket(keys[rows[-BUCKET:]], tokens[rows[-BUCKET:]]) for rows in groups}
+class _Index:
+    """States are standardised first, or what they all share would decide every comparison."""
+
+    def __init__(self, memories: Sequence[Memory]) -> None:
+        self.buckets: dict[int, _Bucket] = {}
+        if not memories:
+            return
+        anchors, states, tokens = (
+            np.concatenate([getattr(memory, name) for memory in memories]) for name in ("anchors", "states", "tokens")
+        )
+        sample = states[-SAMPLE:].astype(np.float32)
+        self._mean, spread = sample.mean(0), sample.std(0)
+        self._spread = spread + np.median(spread) / len(sample) ** 0.5 + 1e-6
+        self.length = 127 * states.shape[1] ** 0.5 / 6  # so that a key fits in int8
+        order = np.argsort(anchors, kind="stable")
+        for group in np.split(order, np.flatnonzero(np.diff(anchors[order])) + 1):
+            keys = self.key(states[rows := group[-BUCKET:]]).round().clip(-127, 127).astype(np.int8)
+            self.buckets[anchors.item(rows[0])] = _Bucket(keys, tokens[rows])
+
+    def key(self, states: np.ndarray) -> np.ndarray:
+        standard = (states - self._mean) / self._spread
+        return standard * (self.length / np.sqrt(np.vecdot(standard, standard) + 1e-12))[..., None]

@@ -122,11 +122,11 @@ def test_tentative_words_are_translated_early_and_once(translator, seed):
 
 def test_tentative_output_is_replaced_and_leaves_no_trace(translator):
     stream = translator.stream()
-    updates = stream.send("the dog", "sees the ship.")
+    updates = stream.send("the dog", "sees the ship. the")
     assert (text(updates), updates[-1].tentative) == ("der", " Hund sieht das")
     assert stream.send()[-1].tentative == ""
     assert text(stream.send("hears the bed.")) == " Hund hört das Bett."
-    assert stream.send(tentative="the door sees.")[-1].tentative == " die Tür"
+    assert stream.send(tentative="the door sees. the")[-1].tentative == " die Tür"
     assert translator.stream(tentative=False).send("the dog", "sees the ship.")[-1].tentative == ""
 
 
