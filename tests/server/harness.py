@@ -19,6 +19,14 @@ from simul.server.settings import Settings
 from simul.server.store import Store
 
 TIMEOUT = 60  # reached only by a test that fails
+# A restored sentence is encoded afresh. These are easy enough for the miniature model that this changes no word.
+EASY = [
+    "the dog often sees the ship.",
+    "the king finds the door.",
+    "the woman never hears the horse.",
+    "the fish likes the clock.",
+    "the horse today paints the bed.",
+]
 
 
 class Client:

@@ -9,7 +9,7 @@ from simul.api import Translator
 from tests.server.harness import TIMEOUT, eventually, running, watched
 
 # A number is copied through without the model, so a few frames fill the socket's buffers.
-NUMBER = "7" * 100_000
+NUMBER = "7" * 100_000 + "."
 FRAME = json.dumps({"type": "text", "stable": NUMBER, "end": True})
 FAR_TOO_MANY = 2000
 

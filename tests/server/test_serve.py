@@ -13,8 +13,7 @@ from simul.cli import serve
 from simul.errors import SimulError
 from simul.server import app
 from simul.server.address import listen
-from tests.miniature import toy_sentences
-from tests.server.harness import TIMEOUT, Address, running, text_of
+from tests.server.harness import EASY, TIMEOUT, Address, running, text_of
 
 
 @pytest.fixture
@@ -73,7 +72,7 @@ def test_the_command_serves_until_it_is_stopped(tiny_folder, stop):
 
 
 def test_a_killed_server_loses_and_doubles_nothing(tiny_folder, translator, tmp_path):
-    words = " ".join(toy_sentences(12)).split()
+    words = " ".join(EASY * 3).split()
     with started(tiny_folder, "--state", tmp_path) as (process, server), server.speaker("room=hall") as before:
         for at, word in enumerate(words):
             before.say(word, at=at)
