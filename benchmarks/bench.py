@@ -39,9 +39,8 @@ class Bench:
 
 def read_sentences(path: Path) -> list[str]:
     """The lines that every interface takes as one segment."""
-    limit = MAX_WORDS["client"]
-    if not (lines := [line for line in read_lines(path) if 0 < len(line.split()) <= limit]):
-        raise SimulError(f"{path} has no line of 1 to {limit} words")
+    if not (lines := [line for line in read_lines(path) if 0 < len(line.split()) <= MAX_WORDS]):
+        raise SimulError(f"{path} has no line of 1 to {MAX_WORDS} words")
     return lines
 
 

@@ -1,82 +1,80 @@
-"""Rebuild the built-in en-de pack from the openly licensed corpora.
+"""Rebuild the built-in packs and the portable policy from the openly licensed corpora.
 
-python -m recipes.packs DATA WORK
+python -m recipes.packs DATA WORK [STEP ...]
 """
 
 import sys
 from argparse import ArgumentParser
 from pathlib import Path
 
+from recipes.text import open_pairs, write_text
 from simul.adaptation.alignment import build_shortlist
 from simul.adaptation.batches import Example
 from simul.cli import main as simul
-from simul.files import read_aligned, read_lines
+from simul.files import atomically
 from simul.model.loading import load_tokenizer
-from simul.model.pack import BUILT_IN, CARD, FORMAT, SHORTLIST, Base, Manifest, Pack, read_pack, write_pack
+from simul.model.pack import BUILT_IN, CARD, FORMAT, POLICY, SHORTLIST, Base, Manifest, Pack, read_pack, write_pack
 from simul.model.shortlist import Shortlist
 
-MANIFEST = Manifest(FORMAT, "en-de", Base("google-t5/t5-small", "df1b051c49625cf57a3d0d8d3863ed4d13564fe4"), window=2)
-TRAIN = (
-    "train --model {work}/base --source {work}/sample.en --dev-source {work}/dev.en --dev-reference {work}/dev.de "
-    "--warm-start 6144 --iterations 24 --dev-lines 144 --out {work}/en-de"
-)
-PARALLEL = ("dialogue", "europarl", "ntrex-flores", "tatoeba")
-ENGLISH_ONLY = ("speeches", "tutorials")
-TATOEBA_MIN_WORDS = 7  # its many tiny sentences would otherwise drown the rest
-SAMPLED = 6  # the policy learns from every sixth line
-SHORT, LONG = 11, 45  # words. A shorter line offers few choices, so only some are kept; a longer one is slow
+SMALL = Base("google-t5/t5-small", "df1b051c49625cf57a3d0d8d3863ed4d13564fe4")
+BASE = Base("google-t5/t5-base", "a9723ea7f1b39c1eae772870f3b547bf6ef7e6c1")
+WINDOW = 2
+DEV = "--dev-source {work}/dev.en --dev-reference {work}/dev.de"
+COMMANDS = {
+    "adapter": "adapt --model {work}/base --source {work}/parallel.en --reference {work}/parallel.de "
+    f"--teacher {BASE.name} --targets references --word-level 1 --rank 32 --steps 100000 --minutes 62 "
+    "--out {work}/en-de-adapted",
+    "policy": f"train --model {{work}}/en-de-adapted --source {{work}}/sample.en {DEV} "
+    "--warm-start 6144 --iterations 0 --dev-lines 256 --out {work}/en-de",
+    "portable": f"train --model {{work}}/base --window 4 --features portable --source {{work}}/sample.en {DEV} "
+    "--warm-start 2048 --iterations 0 --out {work}/portable",
+}
+STEPS = ("text", *COMMANDS, "install")
 CREDITS = Path(__file__).with_name("credits.md")
 
 
-def pairs(folder: Path, name: str) -> list[tuple[str, str]]:
-    return list(zip(*read_aligned(folder / f"{name}.en", folder / f"{name}.de"), strict=True))
-
-
-def open_pairs(data: Path, stride: int = 1) -> list[tuple[str, str]]:
-    return [
-        pair
-        for name in PARALLEL
-        for pair in pairs(data / "train" / "open", name)[::stride]
-        if len(pair[0].split()) >= (TATOEBA_MIN_WORDS if name == "tatoeba" else 1)
-    ]
-
-
-def write_text(data: Path, work: Path) -> None:
-    lines = [english for english, _ in open_pairs(data, SAMPLED)]
-    for name in ENGLISH_ONLY:
-        lines += filter(None, read_lines(data / "train" / "open" / f"{name}.en")[::SAMPLED])
-    lengths = [len(line.split()) for line in lines]
-    sample = [lines[n] for n, words in enumerate(lengths) if words <= LONG and (words >= SHORT or n % 5 == 0)]
-    # Talks and news both go into the dev text, so that the dial is true between them.
-    english, german = zip(*pairs(data / "dev", "ted2010"), *pairs(data / "dev", "news2013")[::6], strict=True)
-    work.mkdir(parents=True, exist_ok=True)
-    for name, text in ("sample.en", sample), ("dev.en", english), ("dev.de", german):
-        (work / name).write_text("".join(f"{line}\n" for line in text), "utf-8")
-
-
 def shortlist(data: Path, **options: int) -> Shortlist:
-    config, tokenizer = load_tokenizer(Pack("base", MANIFEST, {}))
+    config, tokenizer = load_tokenizer(Pack("base", Manifest(FORMAT, "en-de", SMALL), {}))
     examples = [Example(*pair) for pair in open_pairs(data) if -1 not in tokenizer.encode_target(pair[1])]
     return build_shortlist(examples, tokenizer, config.end_token, **options)
 
 
 def install(work: Path) -> None:
-    pack = read_pack(work / "en-de")
-    card = pack.parts[CARD].read_bytes() + b"\n" + CREDITS.read_bytes()
-    write_pack(BUILT_IN / "en-de", pack.manifest, {**pack.parts, CARD: card})
+    def credited(pack: Pack) -> bytes:
+        return pack.parts[CARD].read_bytes() + b"\n" + CREDITS.read_bytes()
+
+    def untrained(name: str, pair: str, base: Base, **parts: Path) -> None:
+        text = (
+            f"# {name}\n\nBase model: `{base.name}` at `{base.revision}` (Apache-2.0), as it is.\n"
+            f"It uses the [portable policy](../portable/{CARD}){', and the shortlist of en-de' * bool(parts)}.\n"
+        )
+        write_pack(BUILT_IN / name, Manifest(FORMAT, pair, base, WINDOW), {**parts, CARD: text.encode()})
+
+    german, portable = read_pack(work / "en-de"), read_pack(work / "portable")
+    write_pack(BUILT_IN / "en-de", german.manifest, {**german.parts, CARD: credited(german)})
+    for name, content in (POLICY, portable.parts[POLICY].read_bytes()), (CARD, credited(portable)):
+        with atomically(BUILT_IN / "portable" / name) as path:
+            path.write_bytes(content)
+    untrained("en-fr", "en-fr", SMALL)
+    untrained("en-ro", "en-ro", SMALL)
+    untrained("en-de-base", "en-de", BASE, **{SHORTLIST: work / "base" / SHORTLIST})
 
 
 def main() -> None:
     parser = ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="the folder that holds train/open and dev")
     parser.add_argument("work", type=Path, help="a folder for the texts and checkpoints")
+    parser.add_argument("steps", nargs="*", choices=STEPS, help="default: all, in this order")
     arguments = parser.parse_args()
     data, work = arguments.data, arguments.work
-    write_text(data, work)
-    write_pack(work / "base", MANIFEST, {SHORTLIST: shortlist(data).to_bytes()})
-    if status := simul([word.format(work=work) for word in TRAIN.split()]):
-        sys.exit(status)
-    install(work)
+    for step in arguments.steps or STEPS:
+        if step == "text":
+            write_text(data, work)
+            write_pack(work / "base", Manifest(FORMAT, "en-de", SMALL, WINDOW), {SHORTLIST: shortlist(data).to_bytes()})
+        elif step == "install":
+            install(work)
+        elif status := simul([word.format(work=work) for word in COMMANDS[step].split()]):
+            sys.exit(status)
 
 
 if __name__ == "__main__":
