@@ -23,7 +23,8 @@ function offerOverlay(base, room, languages) {
   const chosen = menu.value;
   menu.replaceChildren(...languages.map((lang) => new Option(languageName(lang), lang, false, lang === chosen)));
   menu.onchange = original.onchange = () => {
-    byId("overlay-link").href = address("overlay", { room, lang: menu.value, source: original.checked ? 1 : null }, base);
+    const source = original.checked ? 1 : null;
+    byId("overlay-link").href = address("overlay", { room, lang: menu.value, source }, base);
   };
   menu.onchange();
 }

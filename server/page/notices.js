@@ -7,10 +7,9 @@ const STATES = {
   connecting: { status: "Connecting" },
   live: { status: "Live" },
   reconnecting: { status: "Reconnecting", explanation: "The server is out of reach. Go on: your words are kept." },
-  full: { status: "Reconnecting" },
-  internal: { status: "Reconnecting" },
+  turned_away: { status: "Reconnecting" },
   ended: { status: "Ended", explanation: "The talk has ended. The links stay the same.", remedy: "Go live again" },
-  room_taken: { status: "Room taken", explanation: "This room has a speaker. Choose another, or take over.", ...TAKE_OVER },
+  room_taken: { status: "Room taken", explanation: "Someone else is speaking in this room.", ...TAKE_OVER },
   replaced: { status: "Taken over", explanation: "Another speaker has taken over this room.", ...TAKE_OVER },
   unauthorized: {
     status: "Token needed",

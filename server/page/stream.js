@@ -17,6 +17,7 @@ export class Stream {
   #current = null; // the server's stream: those two, its `id`, the last `seq`, `heard` by language, and `closedAt`
   #takeover = false;
   #ready = false;
+  #excuse = null; // why the server is about to close the connection
 
   /** The listener has `onState(state, explanation)`, `onBegin()` and `onTranslation(message)`. */
   constructor(listener) {
@@ -71,7 +72,8 @@ export class Stream {
 
   onDrop() {
     this.#ready = false;
-    this.#listener.onState("reconnecting");
+    this.#listener.onState(this.#excuse ? "turned_away" : "reconnecting", this.#excuse);
+    this.#excuse = null;
   }
 
   #connect() {
@@ -109,7 +111,7 @@ export class Stream {
     if (code === "unknown_stream") return this.#startAfresh(this.#heard);
     // The words that a stream has failed on would fail the next one too.
     if (code === "internal" && this.#current) return this.#startAfresh(this.#outbox.count);
-    if (code === "full" || code === "internal") return this.#listener.onState(code, message); // the socket tries again
+    if (code === "full" || code === "internal") return void (this.#excuse = message); // it drops, and tries again
     this.#abandon(this.#heard);
     this.#socket.close();
     this.#listener.onState(code, message);

@@ -1,4 +1,4 @@
-// Typing and pasting. The field holds only the word being typed: a word that is sent leaves it, and so cannot be edited.
+// Typing and pasting. The field holds only the word being typed: one that is sent leaves it, and cannot be edited.
 
 import { joinWords, splitWords } from "./words.js";
 

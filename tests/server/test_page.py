@@ -12,7 +12,7 @@ from playwright.sync_api import expect, sync_playwright
 
 from simul.api import Translator
 from simul.transcripts.words import split_words
-from tests.server.harness import TIMEOUT, running
+from tests.server.harness import TIMEOUT, eventually, running
 from tests.server.relay import relaying
 
 TOKEN = "open-sesame"
@@ -43,7 +43,6 @@ def browser():
         context = playwright.chromium.launch(executable_path=program, args=FLAGS).new_context(viewport=VIEWPORT)
         context.set_default_timeout(TIMEOUT * 1000)
         context.add_init_script(FAKE_RECOGNITION)
-        context.new_page()  # the window would close with each test's last tab
         yield context
 
 
@@ -66,14 +65,26 @@ class Talk:
     def __init__(self, context, relay):
         self.context, self.relay, self.room = context, relay, secrets.token_hex(4)
         self.pages, self.sockets, self.sent, self.errors = [], [], [], []
+        self._listeners = {
+            "websocket": self._note,
+            "pageerror": lambda error: self.errors.append(error),
+            "console": lambda line: "Content Security" in line.text and self.errors.append(line.text),
+        }
 
     def open(self, path):
-        self.pages.append(page := self.context.new_page())
-        page.on("websocket", self._note)
-        page.on("pageerror", lambda error: self.errors.append(error))
-        page.on("console", lambda line: "Content Security" in line.text and self.errors.append(line.text))
+        """In a tab that an earlier test has left, since a new one is slow to open."""
+        page = next((tab for tab in self.context.pages if tab not in self.pages), None) or self.context.new_page()
+        self.pages.append(page)
+        for event, listener in self._listeners.items():
+            page.on(event, listener)
         page.goto(urljoin(self.relay.url, path))
         return page
+
+    def leave(self):
+        for page in self.pages:
+            page.goto("about:blank")
+            for event, listener in self._listeners.items():
+                page.remove_listener(event, listener)
 
     def _note(self, socket):
         self.sockets.append(socket.url)
@@ -98,8 +109,7 @@ class Talk:
 def talk(browser, server):
     with relaying(server) as relay:
         yield (talk := Talk(browser, relay))
-        for page in talk.pages:
-            page.close()
+        talk.leave()
     assert not talk.errors
 
 
@@ -195,8 +205,7 @@ def test_a_paste_is_cut_to_fit_the_frames(talk):
 
     talk.relay.lost = "requests"  # the frames matter here, and not their translation
     paste(speaker, "€" * 360_000 + " the end")
-    while not talk.sent[-1].get("stable", "").endswith("the end"):
-        speaker.wait_for_timeout(50)
+    assert eventually(lambda: speaker.title() and "the end" in str(talk.sent[-1]))  # events come during a call
     stable = [message.get("stable", "") for message in talk.sent]
     assert "".join(stable).count("€") == 360_000
     assert max(len(text.encode()) for text in stable) < 2**19
@@ -217,8 +226,7 @@ def test_speech_recognition_may_withdraw_words_and_restarts(talk):
     speaker.evaluate("runs[0].onend()")
     expect(pane(speaker, "German")).to_have_text([HUND, FURST])
 
-    while speaker.evaluate("runs.length") < 2:
-        speaker.wait_for_timeout(50)
+    assert eventually(lambda: speaker.evaluate("runs.length") == 2)
     speaker.evaluate("text => runs[1].hear([text, true])", DOG)
     expect(pane(speaker, "German")).to_have_text([HUND, FURST, HUND])
     speaker.evaluate("runs[1].onerror({ error: 'not-allowed' })")
@@ -310,6 +318,22 @@ def test_a_viewer_resumes_with_nothing_lost_or_doubled(talk):
         expect(overlay.locator("#source .segment")).to_have_text([DOG, KING, DOG])
 
 
+def test_a_phone_that_wakes_does_not_trust_its_connection(talk):
+    phone = talk.viewer()
+    expect_status(phone, "Waiting for the speaker")
+    script = """() => {
+        let connections = 0;
+        WebSocket = new Proxy(WebSocket, { construct: (Real, given) => (connections++, new Real(...given)) });
+        for (const [hidden, now] of [[true, Date.now()], [false, Date.now() + 60_000]]) {
+            Object.defineProperty(document, "hidden", { value: hidden, configurable: true });
+            Date.now = () => now;
+            document.dispatchEvent(new Event("visibilitychange"));
+        }
+        return connections;
+    }"""
+    assert phone.evaluate(script) == 1
+
+
 def test_a_talk_goes_on_with_a_server_that_has_forgotten_it(talk, translators):
     speaker, phone, overlay = talk.speaker(), talk.viewer(), talk.viewer("overlay", "&source=1&hold=1000")
     write(speaker, f"{DOG}\n")
@@ -318,7 +342,7 @@ def test_a_talk_goes_on_with_a_server_that_has_forgotten_it(talk, translators):
     expect_captions(overlay, HUND)
     with running(translators) as talk.relay.target:
         with talk.relay.outage():
-            write(speaker, f"{KING}\n")
+            paste(speaker, f"{KING}\n\n")  # in one message, so that the new room's seq stays below the old one's
         expect(pane(speaker, "German")).to_have_text([HUND, FURST])
         expect_captions(phone, HUND, FURST)
         expect(overlay.locator("#source .segment")).to_have_text([DOG, KING])
@@ -392,7 +416,7 @@ def test_a_phone_follows_the_text_unless_scrolled_back_and_keeps_only_so_much(ta
 
 
 def test_the_overlay_is_transparent_shows_the_last_lines_and_clears(talk):
-    talk.context.clock.install()
+    talk.context.clock.install()  # it stays, and runs as a real one does
     with talk.voice() as voice:
         overlay = talk.viewer("overlay", "&lang=de&hold=1000")
         for sentence in KING, DOG, DOG, KING:
