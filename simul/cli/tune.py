@@ -1,6 +1,7 @@
 """Find the feature weights under which n-best lists score best, for `simul rerank`."""
 
 import logging
+import os
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -44,6 +45,8 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> None:
+    # Before NumPy loads. The products are many and small, and threads would round them differently on each machine.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     from simul.tuning.nbest import read_nbest
     from simul.tuning.reranking import tune_weights
     from simul.tuning.settings import Settings

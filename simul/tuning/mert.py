@@ -14,7 +14,7 @@ RESTARTS = 20
 NEAR = 0.3  # in radians, roughly
 MAX_SWEEPS = 10
 LEAST_GAIN = 0.005  # a sweep that adds less to the score ends its climb
-WORK = 15_000_000  # the table's cells times sweeps, after which no further restart begins unless asked for
+WORK = 12_000_000  # the table's cells times sweeps, after which no further restart begins unless asked for
 
 type Sweeps = Iterator[tuple[np.ndarray, float]]
 type Climb = Callable[[Table, np.ndarray, np.random.Generator], Sweeps]

@@ -4,6 +4,7 @@ import logging
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import pairwise
+from math import hypot
 from pathlib import Path
 from typing import NamedTuple
 
@@ -99,8 +100,8 @@ def _parse_line(line: str) -> tuple[int, Hypothesis]:
     if not (list_id := fields[0].strip()).isdecimal() or len(list_id) > 18:
         raise SimulError(f"the id must be a whole number from 0 up, not {list_id[:40]!r}")
     features = _parse_features(fields[2])
-    total = _number(fields[3].strip(), "the total score") if len(fields) > 3 and fields[3].strip() else None
-    return int(list_id), Hypothesis(fields[1].strip(" \t"), features, total)
+    total = _numbers([fields[3].strip()], "total scores")[0] if len(fields) > 3 and fields[3].strip() else None
+    return int(list_id), Hypothesis(fields[1].strip(), features, total)
 
 
 def _parse_features(field: str) -> dict[str, tuple[float, ...]]:
@@ -108,16 +109,16 @@ def _parse_features(field: str) -> dict[str, tuple[float, ...]]:
     parts = [UNNAMED, *parts] if parts[0].strip() else parts[1:]
     features: dict[str, tuple[float, ...]] = {}
     for name, words in zip(parts[::2], parts[1::2], strict=True):
-        if not (values := tuple([_number(word, "a feature's value") for word in words.split()])):
+        if not (values := _numbers(words.split(), "features")):
             raise SimulError(f"feature {name[:40]!r} has no value")
         features[name] = features.get(name, ()) + values  # older Moses repeats a label for each model of its kind
     return features
 
 
-def _number(word: str, what: str) -> float:
+def _numbers(words: list[str], what: str) -> tuple[float, ...]:
     try:
-        if -MAX_VALUE <= (value := float(word)) <= MAX_VALUE:
-            return value
+        if hypot(*(values := tuple(map(float, words)))) <= MAX_VALUE:  # which NaN is not
+            return values
     except ValueError:
         pass
-    raise SimulError(f"{what} must be a finite number within ±{MAX_VALUE:g}, not {word[:40]!r}")
+    raise SimulError(f"{what} must be finite numbers within ±{MAX_VALUE:g}, not {' '.join(words)[:80]!r}")

@@ -3,18 +3,18 @@
 from collections.abc import Iterator
 
 import numpy as np
-from scipy.optimize import minimize
-from scipy.special import expit, log_expit
 
 from simul.tuning.settings import Settings
 from simul.tuning.table import Table
 
 ROUNDS = 4
 DRAWN, KEPT = 5000, 50  # pairs in each list
-PENALTIES = (1e-1, 1e-3, 1e-5)  # on the squared weights, beside the mean loss
+PENALTIES = (1e-1, 1e-3, 1e-5, 1e-7)  # on the squared weights, beside the mean loss
 
 
 def pro(table: Table, start: np.ndarray, settings: Settings) -> Iterator[np.ndarray]:
+    from scipy.optimize import minimize  # slow to load, and most tuners do without
+
     rng = np.random.default_rng(settings.seed)
     weights, chosen = start, []
     for _ in range(ROUNDS):
@@ -26,13 +26,13 @@ def pro(table: Table, start: np.ndarray, settings: Settings) -> Iterator[np.ndar
             return
         differences = table.features[better] - table.features[worse]
         for penalty in PENALTIES:
-            weights = minimize(_loss, weights, (differences, penalty), "L-BFGS-B", jac=True).x
+            weights = minimize(_loss, weights, (differences, penalty), "L-BFGS-B", jac=True, tol=penalty / 1e4).x
             yield weights
 
 
 def _pairs(gains: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """Of some random pairs, those that differ most, as two rows with the better hypotheses in the first."""
-    first, second = rng.integers(len(gains), size=(2, min(DRAWN, len(gains) ** 2 + KEPT)))
+    first, second = rng.integers(len(gains), size=(2, min(DRAWN, 2 * len(gains) ** 2 + KEPT)))
     gaps = gains[first] - gains[second]
     kept = np.argpartition(-np.abs(gaps), KEPT)[:KEPT]
     kept = kept[gaps[kept] != 0]
@@ -43,5 +43,6 @@ def _pairs(gains: np.ndarray, rng: np.random.Generator) -> np.ndarray:
 def _loss(weights: np.ndarray, differences: np.ndarray, penalty: float) -> tuple[float, np.ndarray]:
     """Logistic loss and its gradient."""
     margins = differences @ weights
-    loss = penalty * weights @ weights / 2 - log_expit(margins).mean()
-    return loss, penalty * weights - expit(-margins) @ differences / len(margins)
+    losses = np.maximum(-margins, 0) + np.log1p(np.exp(-np.abs(margins)))
+    gradient = np.expm1(-losses) @ differences / len(losses)
+    return losses.mean() + penalty * weights @ weights / 2, gradient + penalty * weights

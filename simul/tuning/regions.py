@@ -4,8 +4,6 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg import null_space
-from scipy.optimize import linprog
 
 from simul.tuning.table import Table, unit
 
@@ -25,7 +23,7 @@ class Region(NamedTuple):
     @classmethod
     def around(cls, weights: np.ndarray, cosine: float) -> Region:
         """A linear program cannot hold a round cone, so this is the box whose corners are at that cosine."""
-        axes = null_space(weights[None])
+        axes = np.linalg.svd(weights[None]).Vh[1:].T  # at right angles to the weights
         return cls(unit(weights), axes * np.tan(np.arccos(cosine)) / np.sqrt(max(axes.shape[1], 1)))
 
     def distances(self, table: Table) -> np.ndarray:
@@ -40,6 +38,8 @@ class Region(NamedTuple):
 
     def separate(self, leads: np.ndarray) -> tuple[np.ndarray | None, np.ndarray]:
         """Weights under which each row of `leads` is positive, by the widest margin; or None, and the rows to blame."""
+        from scipy.optimize import linprog  # slow to load, and most tuners do without
+
         leads = leads / np.maximum(np.linalg.norm(leads, axis=1, keepdims=True), 1e-100)
         size = self.axes.shape[1]
         result = linprog(

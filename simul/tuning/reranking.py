@@ -10,12 +10,13 @@ import numpy as np
 from simul.errors import SimulError
 from simul.tuning.columns import Columns
 from simul.tuning.nbest import Hypothesis, Lists
+from simul.tuning.settings import Settings
 from simul.tuning.table import Table, top_rows
+from simul.tuning.tuners import fit_totals, tune
 from simul.tuning.weights import FORMAT, Weights, weight_vector
 
 if TYPE_CHECKING:
     from simul.tuning.metrics import Metric
-    from simul.tuning.settings import Settings
 
 MAX_FEATURES, MAX_CELLS = 2000, 50_000_000  # tuning holds all features of all hypotheses, zeros too
 
@@ -26,7 +27,7 @@ def rerank(lists: Lists, weights: Weights | None = None) -> list[Hypothesis]:
     """Each list's best hypothesis, by the weights or else by the total score. The first of equals wins."""
     if weights is not None:
         columns = Columns(lists)
-        scores = columns.matrix @ weight_vector(weights, columns)
+        scores = columns.scores(weight_vector(weights, columns))
     elif np.isnan(scores := _totals(lists)).any():
         raise SimulError("the lists have no total scores, so weights are needed")
     hypotheses = list(chain.from_iterable(lists))
@@ -37,23 +38,20 @@ def tune_weights(
     lists: Lists, references: Sequence[Sequence[str]], metric: Metric, settings: Settings, start: Weights | None = None
 ) -> Weights:
     """`references` has each list's references. Without a `start`, begin at the weights that explain the totals."""
-    from simul.tuning.tuners import fit_totals, tune  # reranking does without SciPy's optimisers, which load slowly
-
     columns = Columns(lists)
-    _check_size(*columns.matrix.shape)
+    _check_size(*columns.shape)
     origin = None if start is None else weight_vector(start, columns, strict=False)
     statistics = [
         metric.statistics([hypothesis.text for hypothesis in hypotheses], own)
         for hypotheses, own in zip(lists, references, strict=True)
     ]
-    table = Table(columns.matrix.toarray(), np.vstack(statistics), _sizes(lists), metric.score)
+    table = Table(columns.dense(), np.vstack(statistics), _sizes(lists), metric.score)
     totals = np.nan_to_num(_totals(lists))
     if origin is None:
         origin = fit_totals(table, totals)
     tuned = tune(table, origin, settings)
     before, after, decoded = (
-        table.score(top_rows(scores, table.sizes))
-        for scores in (columns.matrix @ origin, columns.matrix @ tuned, totals)
+        table.score(top_rows(scores, table.sizes)) for scores in (columns.scores(origin), columns.scores(tuned), totals)
     )
     if after < decoded:
         log.warning("the lists' own ranking scores %.2f, which these weights do not reach", decoded)

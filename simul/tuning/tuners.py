@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterator
 from itertools import chain
 
 import numpy as np
-from scipy.sparse import csr_array
 
 from simul.tuning.lp_mert import lp_mert
 from simul.tuning.mert import mert, powell
@@ -30,8 +29,16 @@ def tune(table: Table, start: np.ndarray, settings: Settings) -> np.ndarray:
     proposals = TUNERS[settings.method](white, unit(unit(from_original @ start) + nudge), settings)
     originals = (to_original @ weights for weights in proposals)
     scaled = (weights / np.abs(weights).max() for weights in originals if weights.any())
-    features = csr_array(table.features)  # sums as reranking does, to the last bit, so ties fall the same way
-    return max(chain([start], scaled), key=lambda weights: table.score(top_rows(features @ weights, table.sizes)))
+    columns = np.ascontiguousarray(table.features.T)
+    return max(chain([start], scaled), key=lambda weights: table.score(top_rows(_sums(columns, weights), table.sizes)))
+
+
+def _sums(columns: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """Added in order, as reranking adds them. A matrix product could round equal rows apart."""
+    sums = np.zeros(columns.shape[1])
+    for column, weight in zip(columns, weights, strict=True):
+        sums += column * weight
+    return sums
 
 
 def fit_totals(table: Table, totals: np.ndarray) -> np.ndarray:

@@ -58,7 +58,7 @@ def test_lists_are_gathered_by_id(path, caplog):
         ("0 ||| a ||| lm= nan ||| 0", "not 'nan'"),
         ("0 ||| a ||| lm= 1e300 ||| 0", "not '1e300'"),
         ("0 ||| a ||| lm= 1,5 ||| 0", "not '1,5'"),
-        ("0 ||| a ||| lm= 1 ||| -inf", "total score must be a finite"),
+        ("0 ||| a ||| lm= 1 ||| -inf", "total scores must be finite"),
         ("0 ||| a ||| lm= tm= 1 2 ||| 0", "'lm' has no value"),
         ("0 ||| a ||| tm= 1 ||| 0", "'tm' has 1 values, but 2 on line 1"),
         ("0 ||| a ||| lm= 1", "line 3 has none"),
