@@ -25,7 +25,7 @@ class Corpus:
         references = [] if reference is None else _lines(reference)
         if reference is not None:
             check_aligned(sources, references)
-        kept = [number for number, line in enumerate(sources) if 0 < len(line.split()) <= MAX_WORDS["client"]]
+        kept = [number for number, line in enumerate(sources) if 0 < len(line.split()) <= MAX_WORDS]
         if not kept:
             raise SimulError(f"the source has no line of 1 to {MAX_WORDS['client']} words")
         self.sources = [sources[number] for number in kept]

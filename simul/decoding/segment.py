@@ -133,7 +133,7 @@ class Segment:
         while True:
             if (sentence := self.sentence).over:
                 for word in sentence.leftovers:
-                    self._append(f" {word}")
+                    self._append(word if word in (".", "?") and self.delays else f" {word}")
                 sentence.release()
                 if self.ended and self.given == self.heard:
                     self.finished = True

@@ -34,7 +34,7 @@ class Settler(msgspec.Struct):
             return [False] * len(stable), []
         texts = [*stable, *tentative[:MAX_TENTATIVE]]
         words = [Word(text, len(texts) - place) for place, text in enumerate(texts, 1)]
-        self.withdrawn = _carry_over(self.tentative + self.withdrawn, words[: 2 * MAX_TENTATIVE])
+        self.withdrawn = _carry_over(self.tentative + self.withdrawn, words[: 2 * MAX_TENTATIVE], len(stable))
         self.tentative = words[len(stable) :]
         return [word.taken for word in words[: len(stable)]], self._take(self._settled())
 
@@ -51,11 +51,11 @@ class Settler(msgspec.Struct):
     def _take(self, count: int) -> list[str]:
         new = [word for word in self.tentative[:count] if not word.taken]
         for word in new:
-            word.taken = True
+            word.taken, self.withdrawn = True, []
         return [word.text for word in new]
 
 
-def _carry_over(old: list[Word], new: list[Word]) -> list[Word]:
+def _carry_over(old: list[Word], new: list[Word], stable: int) -> list[Word]:
     """Give the new words what is known of the old ones that they stand for. Returns the taken ones left over."""
     old_keys, new_keys = [_key(word) for word in old], [_key(word) for word in new]
     for kind, old_start, old_end, new_start, new_end in _differences(old_keys, new_keys):
@@ -66,7 +66,7 @@ def _carry_over(old: list[Word], new: list[Word]) -> list[Word]:
                 if was.text == now.text:
                     now.followed_by = min(was.followed_by, now.followed_by)
         elif old_end == len(old):
-            return _carry_tail(before, after)
+            return _carry_tail(before, after, stable - new_start)
         elif before and (len(after) <= SMALL_REVISION or _alike(before, after)):
             for place, now in enumerate(after):
                 now.taken = before[place * len(before) // len(after)].taken
@@ -83,11 +83,13 @@ def _differences(old: list[str], new: list[str]) -> list[tuple[str, int, int, in
     ]
 
 
-def _carry_tail(old: list[Word], new: list[Word]) -> list[Word]:
+def _carry_tail(old: list[Word], new: list[Word], stable: int) -> list[Word]:
     """With no later word to go by, only what looks like a revision counts as one: the rest would be lost."""
-    for was, now in zip(old, new, strict=False):
+    displaced = []  # by a tentative word, which may give way again
+    for place, (was, now) in enumerate(zip(old, new, strict=False)):
         now.taken = was.taken and _alike([was], [now])
-    return [word for word in old[len(new) :] if word.taken][:MAX_TENTATIVE]
+        displaced += [was] * (place >= stable and not now.taken)
+    return [word for word in displaced + old[len(new) :] if word.taken][:MAX_TENTATIVE]
 
 
 def _key(word: Word) -> str:

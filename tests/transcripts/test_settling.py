@@ -42,6 +42,7 @@ def test_words_that_were_missed_are_not_lost():
 
 def test_words_that_are_withdrawn_and_come_back_are_taken_once():
     assert said(*growing(7), "the", "", "price of energy has") == "the price of energy has"
+    assert said(*growing(6), "| the ship", *growing(6), "the price of energy") == "the price of energy"
 
 
 @given(st.integers(0, 10_000))
