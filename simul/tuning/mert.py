@@ -1,5 +1,6 @@
 """MERT and Powell's method: climbs by exact line searches, which differ in the directions that they take."""
 
+import sys
 from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import islice
@@ -12,9 +13,9 @@ from simul.tuning.table import Table, unit
 
 RESTARTS = 20
 NEAR = 0.3  # in radians, roughly
-MAX_SWEEPS = 10
+MIN_SWEEPS, MAX_SWEEPS = 3, 10  # the limit for one climb is between these
 LEAST_GAIN = 0.005  # a sweep that adds less to the score ends its climb
-WORK = 12_000_000  # the table's cells times sweeps, after which no further restart begins unless asked for
+WORK = 12_000_000  # the table's cells times sweeps, for all climbs together, unless restarts are asked for
 
 type Sweeps = Iterator[tuple[np.ndarray, float]]
 type Climb = Callable[[Table, np.ndarray, np.random.Generator], Sweeps]
@@ -49,25 +50,26 @@ def _with_restarts(climb: Climb, table: Table, start: np.ndarray, settings: Sett
     """Climbs from the start, from a regression, and then by turns from near the best so far and from anywhere."""
     rng = np.random.default_rng(settings.seed)
     regression = table.gains(table.choose(start)) @ table.features  # least squares, as the features are white
-    best, best_score, work = start, -np.inf, 0
+    affordable = max(WORK // table.features.size, 2 * MIN_SWEEPS) if settings.restarts is None else sys.maxsize
+    best, best_score, sweeps = start, -np.inf, 0
     for number in range(1 + (RESTARTS if settings.restarts is None else settings.restarts)):
-        if settings.restarts is None and number > 1 and work > WORK:
+        if sweeps >= affordable:
             return
         anywhere = unit(rng.normal(size=len(start)))
         if number < 2:
             origin = regression if number and regression.any() else start
         else:
             origin = anywhere if number % 2 else best + NEAR * anywhere
-        for weights, score in _while_rising(climb(table, unit(origin), rng)):
+        for weights, score in islice(_while_rising(climb(table, unit(origin), rng)), min(affordable // 2, MAX_SWEEPS)):
             yield weights
-            work += table.features.size
+            sweeps += 1
             if score > best_score:
                 best, best_score = weights, score
 
 
 def _while_rising(sweeps: Sweeps) -> Sweeps:
     reached = -np.inf
-    for weights, score in islice(sweeps, MAX_SWEEPS):
+    for weights, score in sweeps:
         yield weights, score
         if score < reached + LEAST_GAIN:
             return
