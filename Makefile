@@ -28,6 +28,7 @@ bench: .venv/installed-bench
 
 packs: .venv/installed
 	$(BIN)/python -m recipes.guessers $(DATA)
+	$(BIN)/python -m recipes.boundaries $(DATA)
 	$(BIN)/python -m recipes.packs $(DATA) build/packs
 
 check-wheel: .venv/installed | $(OWN_UV)

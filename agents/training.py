@@ -1,7 +1,6 @@
 """`simul train`: a warm start, then rounds of an agent, keeping the policy that does best on dev."""
 
 import json
-from collections.abc import Sequence
 from itertools import batched
 from pathlib import Path
 from typing import Any
@@ -24,7 +23,7 @@ from simul.decoding.guesser import train_guesser
 from simul.envs.corpus import Corpus
 from simul.envs.rewards import Reward, find_reward
 from simul.errors import SimulError
-from simul.files import atomically
+from simul.files import Lines, atomically
 from simul.model.card import card
 from simul.model.hub import pinned
 from simul.model.loading import weights_identity
@@ -34,7 +33,6 @@ LEARNERS: dict[str, type[Learner]] = {"reinforce": Reinforce, "ppo": Ppo, "searn
 CHECKS = 2  # dev scores after the warm start's
 CURVE = "learning-curve.json"
 
-type Lines = tuple[Sequence[str], Sequence[str]]  # sources, and references that may be blank
 type Curve = list[dict[str, Any]]
 
 

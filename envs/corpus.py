@@ -27,7 +27,7 @@ class Corpus:
             check_aligned(sources, references)
         kept = [number for number, line in enumerate(sources) if 0 < len(line.split()) <= MAX_WORDS]
         if not kept:
-            raise SimulError(f"the source has no line of 1 to {MAX_WORDS['client']} words")
+            raise SimulError(f"the source has no line of 1 to {MAX_WORDS} words")
         self.sources = [sources[number] for number in kept]
         self._references = {
             place: references[number] for place, number in enumerate(kept) if references and references[number]

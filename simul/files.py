@@ -11,6 +11,8 @@ from simul.errors import SimulError
 TEXT_ENCODING = "utf-8-sig"
 DEMO_TALK = Path(__file__).with_name("demo.txt")
 
+type Lines = tuple[Sequence[str], Sequence[str]]  # sources, and references that may be blank
+
 
 def read_lines(path: str | Path) -> list[str]:
     """The file's lines, with single spaces between words."""

@@ -1,6 +1,5 @@
 """`simul adapt`, from lines of text to a pack."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from random import Random
@@ -16,6 +15,7 @@ from simul.adaptation.teacher import Teacher, for_training
 from simul.adaptation.training import train_adapter
 from simul.checkpoints import Checkpoint
 from simul.errors import SimulError
+from simul.files import Lines
 from simul.model.adapter import adapter_bytes, read_adapter
 from simul.model.card import card
 from simul.model.hub import pinned
@@ -27,8 +27,6 @@ from simul.model.torch_runtime import usable_device
 NATURAL_TEACHERS = {"google-t5/t5-small": "google-t5/t5-base"}
 DEV_WORDS = {"cpu": 2_000, "gpu": 30_000}
 SHORTLIST_WORDS = 500_000  # less text than this would leave common words out of a shortlist
-
-type Lines = tuple[Sequence[str], Sequence[str]]  # sources, and references that may be blank
 
 
 def adapt(
