@@ -60,7 +60,7 @@ def _tuned(context: Context, corrections: Corrections) -> dict[str, float]:
     own = [pair for batch in corrections.batches if batch.in_domain for pair in batch.pairs]
     if (count := min(len(own) // 4, HELD_BACK[1])) < HELD_BACK[0]:
         return {}
-    replayed = [(gist(s.words), tokens, moments) for _, s, tokens, moments in replay(context, own[-count:])]
+    replayed = [(gist(item.sentence.words), item.tokens, item.moments) for item in replay(context, own[-count:])]
     held_back = {source for source, _, _ in replayed}
     tables = {
         name: Table(memory for number in numbers for memory in memories[number] if memory.source not in held_back)

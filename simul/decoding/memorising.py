@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from functools import partial
 from itertools import accumulate, batched, pairwise
+from typing import NamedTuple
 
 import numpy as np
 
@@ -30,41 +31,52 @@ def check_correction(source: str, translation: str) -> None:
             raise SimulError(f"a correction may have {MAX_WORDS} words and {MAX_CHARACTERS:,} characters on each side")
 
 
+class Replayed(NamedTuple):
+    number: int  # among the sentences of all the pairs
+    sentence: Sentence
+    tokens: list[int]  # of its correction
+    spellings: dict[str, str]
+    moments: list[Moment]  # before each token
+
+
 def memorise(context: Context, pairs: Sequence[Pair]) -> list[Memory]:
     """A memory for each sentence, in order. It is safe to call beside running streams."""
-    found = {number: _memory(*replayed) for number, *replayed in replay(context, pairs)}
+    found = {replayed.number: _memory(replayed) for replayed in replay(context, pairs)}
     return [found[number] for number in sorted(found)]
 
 
-def replay(context: Context, pairs: Sequence[Pair]) -> Iterator[tuple[int, Sentence, list[int], list[Moment]]]:
-    """Each sentence's number, state and corrected tokens, and the moment before each token; shortest first."""
-    tokenizer = context.model.tokenizer
+def replay(context: Context, pairs: Sequence[Pair]) -> Iterator[Replayed]:
+    """What the model makes of each corrected sentence, from the shortest."""
     sentences = [sentence for pair in pairs for sentence in _sentences(pair, context.model.pack.languages)]
     for batch in batched(sorted(enumerate(sentences), key=lambda item: len(item[1][1])), BATCH, strict=False):
-        heard, targets = [Sentence(context, window=0) for _ in batch], []
-        for sentence, (_, (source, target)) in zip(heard, batch, strict=True):
-            sentence.hear(source, complete=True)
-            sentence.copies.originals = spellings = {}
-            targets.append([*_spelled(target, tokenizer, spellings), context.model.config.end_token])
+        items = [_prepared(context, number, *sentence) for number, sentence in batch]
+        heard = [item.sentence for item in items]
         with context.lock:
             for sentence in heard:
                 sentence.source_rows.reserve(len(sentence.source) + 1)
                 sentence.target_rows.reserve(1)  # the graph wants its tables, even with no past
             passes.encode(context, heard)
-        runs = [[context.model.config.start_token, *target[:-1]] for target in targets]
+        runs = [[context.model.config.start_token, *item.tokens[:-1]] for item in items]
         decoded = passes.run_decoder(context, heard, runs, [0] * len(runs))
-        firsts = accumulate(map(len, runs), initial=0)
-        for place, (sentence, target, first) in enumerate(zip(heard, targets, firsts, strict=False)):
-            moment = partial(passes.moment, sentence, decoded, place)
-            yield batch[place][0], sentence, target, [moment(n, first + n, target[:n]) for n in range(len(target))]
+        for place, (item, first) in enumerate(zip(items, accumulate(map(len, runs), initial=0), strict=False)):
+            moment = partial(passes.moment, item.sentence, decoded, place)
+            yield item._replace(moments=[moment(n, first + n, item.tokens[:n]) for n in range(len(item.tokens))])
 
 
-def _memory(sentence: Sentence, tokens: list[int], moments: list[Moment]) -> Memory:
+def _prepared(context: Context, number: int, source: list[str], target: list[str]) -> Replayed:
+    sentence, spellings = Sentence(context, window=0), dict[str, str]()
+    sentence.hear(source, complete=True)
+    tokens = [*_spelled(target, context.model.tokenizer, spellings), context.model.config.end_token]
+    return Replayed(number, sentence, tokens, spellings, [])
+
+
+def _memory(replayed: Replayed) -> Memory:
+    _, sentence, tokens, spellings, moments = replayed
     attended = np.array([moment.attention.argmax() for moment in moments])
     words_up_to = np.cumsum([bool(gist([word])) for word in sentence.words])
     needs = np.maximum.accumulate(words_up_to[np.array(sentence.word_numbers)[attended].clip(0)])
-    spellings = sentence.copies.originals
-    anchors = np.full(len(tokens), -1) if spellings else np.array(sentence.source)[attended]
+    has_stand_ins = spellings or sentence.copies.originals  # which mean something else in another sentence
+    anchors = np.full(len(tokens), -1) if has_stand_ins else np.array(sentence.source)[attended]
     states = np.stack([moment.state for moment in moments]).astype(np.float16)
     return Memory(gist(sentence.words), spellings, np.array(tokens), needs, anchors, states)
 

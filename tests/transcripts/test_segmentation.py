@@ -46,7 +46,7 @@ def test_chinese_is_cut_by_character():
     assert segments("我有3个iPhone。好！", "zh") == ["我有3个iPhone。", "好！"]
 
 
-@given(st.lists(st.sampled_from("so we think that it is good and you know".split()), min_size=1, max_size=150))
+@given(st.lists(st.sampled_from(split_words("so we think that it is good and you know")), min_size=1, max_size=150))
 def test_no_word_is_lost_and_no_segment_is_too_long(words):
     found = [segment.lower().rstrip(".?").split() for segment in segments(" ".join(words))]
     assert [word for segment in found for word in segment] == words

@@ -4,8 +4,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from simul.transcripts.settling import Settler
+from simul.transcripts.words import split_words
 
-SPEECH = "the price of energy has come down over time and the price of light has come down even more".split()
+SPEECH = split_words("the price of energy has come down over time and the price of light has come down even more")
 
 
 def said(*updates):
