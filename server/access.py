@@ -7,8 +7,11 @@ import socket
 from urllib.parse import urlsplit
 
 from websockets.datastructures import Headers
+from websockets.http11 import Request
 
 from simul.server.address import is_loopback
+from simul.server.messages import Refusal
+from simul.server.query import TrustedQuery, parse_query
 from simul.server.settings import HOST
 
 DEFAULT_PORTS = {"http": ":80", "https": ":443"}
@@ -23,6 +26,12 @@ class Access:
             url.netloc and f"{url.scheme}://{url.netloc.lower().removesuffix(DEFAULT_PORTS[url.scheme])}"
         )
         self.public_url = self._public_origin + self.prefix or None
+
+    def authorized[T: TrustedQuery](self, request: Request, kind: type[T]) -> T:
+        query = parse_query(request, kind)
+        if not self.may_speak(request.headers, query.token):
+            raise Refusal("unauthorized", "speaking and editing need the server's token")
+        return query
 
     def may_speak(self, headers: Headers, token: str) -> bool:
         if self.token is None:

@@ -2,7 +2,7 @@
 
 import asyncio
 import sys
-from collections.abc import Coroutine
+from collections.abc import Awaitable, Callable, Coroutine
 from contextlib import suppress
 from typing import Any
 
@@ -14,7 +14,7 @@ from simul.decoding.engine import check_lag
 from simul.errors import SimulError
 from simul.server.backlog import Backlog
 from simul.server.history import GAP
-from simul.server.messages import Close, Done, Error, Lag, Refusal, Text, decode, encode
+from simul.server.messages import Close, Done, Edit, Error, Lag, Message, Refusal, Text, decode, encode
 from simul.server.query import SpeakerQuery
 from simul.server.talk import Talk
 from simul.server.venue import REPLACED
@@ -22,7 +22,7 @@ from simul.server.venue import REPLACED
 # Bytes of frames held unparsed. A book fits, so the pings that its sender puts behind it are answered.
 READ_AHEAD = 4 * 2**20
 LINGER = 1.0  # seconds in which the frames of a client that has left are still heard
-_decoder: msgspec.json.Decoder[Text | Lag | Close] = msgspec.json.Decoder(Text | Lag | Close)
+_decoder: msgspec.json.Decoder[Text | Lag | Close | Edit] = msgspec.json.Decoder(Text | Lag | Close | Edit)
 
 type Last = Done | Error | None  # the message that ends a connection, or None if the client has left
 
@@ -49,8 +49,8 @@ async def dismissal(talk: Talk) -> Error:
 
 
 class Connection:
-    def __init__(self, websocket: ServerConnection, talk: Talk) -> None:
-        self._websocket, self._talk = websocket, talk
+    def __init__(self, websocket: ServerConnection, talk: Talk, edit: Callable[[Edit], Awaitable[Message]]) -> None:
+        self._websocket, self._talk, self._edit = websocket, talk, edit
         self._frames: asyncio.Queue[str | bytes] = asyncio.Queue()
         self._read_ahead = Backlog(READ_AHEAD)
 
@@ -81,15 +81,17 @@ class Connection:
             frame = await self._frames.get()
             self._read_ahead.remove(sys.getsizeof(frame))
             try:
-                await self._obey(decode(frame, _decoder))
+                answer = await self._obey(decode(frame, _decoder))
             except Refusal as refusal:
+                answer = refusal.error
+            if answer:
                 with suppress(ConnectionClosed):
-                    await send(self._websocket, refusal.error)
+                    await send(self._websocket, answer)
             self._frames.task_done()
             if not self._frames.empty():
                 await asyncio.sleep(0)  # nothing above has to wait, so a flood would hold the loop
 
-    async def _obey(self, message: Text | Lag | Close) -> None:
+    async def _obey(self, message: Text | Lag | Close | Edit) -> Message | None:
         match message:
             case Text():
                 await self._talk.hear(message)
@@ -100,6 +102,9 @@ class Connection:
                     await self._talk.set_lag(check_lag(lag))
                 except SimulError as error:
                     raise Refusal("bad_message", str(error)) from None
+            case _:
+                return await self._edit(message)
+        return None
 
     async def _answer(self, after: int) -> Last:
         talk = self._talk

@@ -22,9 +22,11 @@ CREATE TABLE messages (
     PRIMARY KEY (room, seq)
 ) STRICT, WITHOUT ROWID;
 CREATE TABLE segments (
-    room TEXT, lang TEXT, segment INTEGER, source TEXT, seq INTEGER,
+    room TEXT, lang TEXT, segment INTEGER, source TEXT, seq INTEGER, pair TEXT,
     PRIMARY KEY (room, lang, segment)
 ) STRICT, WITHOUT ROWID;
+CREATE TABLE glossaries (room TEXT, pair TEXT, terms BLOB NOT NULL, PRIMARY KEY (room, pair)) STRICT;
+CREATE TABLE corrections (room TEXT PRIMARY KEY, revisions BLOB NOT NULL) STRICT;
 PRAGMA application_id = {APPLICATION};
 PRAGMA user_version = {FORMAT};
 COMMIT;
@@ -40,6 +42,12 @@ class Change(NamedTuple):
     room_state: bytes
     entries: list[Entry]
     segments: list[FinishedSegment]
+
+
+class EditChange(NamedTuple):
+    room: str
+    pair: str | None  # whose glossary the record is, or None if it is all the room's corrections
+    record: bytes
 
 
 class Database:
@@ -65,10 +73,13 @@ class Database:
         if is_new:
             self._connection.executescript(SCHEMA)
 
-    def write(self, changes: Iterable[Change]) -> None:
+    def write(self, changes: Iterable[Change | EditChange]) -> None:
         with self._connection:
             for change in changes:
-                self._write(change)
+                if isinstance(change, Change):
+                    self._write(change)
+                else:
+                    self._write_edit(change)
 
     def talks(self) -> list[tuple[str, bytes]]:
         """Each one's room and state."""
@@ -76,6 +87,17 @@ class Database:
 
     def room(self, name: str) -> bytes | None:
         return self._value("SELECT (SELECT state FROM rooms WHERE name = ?)", name)
+
+    def glossaries(self, room: str) -> dict[str, bytes]:
+        return dict(self._connection.execute("SELECT pair, terms FROM glossaries WHERE room = ?", (room,)))
+
+    def corrections(self, room: str) -> bytes | None:
+        return self._value("SELECT (SELECT revisions FROM corrections WHERE room = ?)", room)
+
+    def segment(self, room: str, lang: str, number: int) -> FinishedSegment | None:
+        query = "SELECT * FROM segments WHERE room = ? AND lang = ? AND segment = ?"
+        row = self._connection.execute(query, (room, lang, number)).fetchone()
+        return FinishedSegment(*row[1:]) if row else None
 
     def entries(self, room: str, after: int) -> list[Entry]:
         query = "SELECT * FROM messages WHERE room = ? AND seq > ? ORDER BY seq LIMIT ?"
@@ -91,14 +113,23 @@ class Database:
         execute, many, room = self._connection.execute, self._connection.executemany, change.room
         execute("REPLACE INTO rooms VALUES (?, ?)", (room, change.room_state))
         many("REPLACE INTO messages VALUES (?, ?, ?, ?, ?, ?, ?, ?)", [(room, *astuple(e)) for e in change.entries])
-        many("INSERT INTO segments VALUES (?, ?, ?, ?, ?)", [(room, *segment) for segment in change.segments])
+        many("INSERT INTO segments VALUES (?, ?, ?, ?, ?, ?)", [(room, *segment) for segment in change.segments])
         if change.talk_state is not None:
             execute("REPLACE INTO talks VALUES (?, ?, ?)", (change.talk, room, change.talk_state))
             return
         execute("DELETE FROM talks WHERE id = ?", (change.talk,))
         if room.startswith(PRIVATE):
-            for rows in "rooms WHERE name", "messages WHERE room", "segments WHERE room":
-                execute(f"DELETE FROM {rows} = ?", (room,))
+            execute("DELETE FROM rooms WHERE name = ?", (room,))
+            for table in "messages", "segments", "glossaries", "corrections":
+                execute(f"DELETE FROM {table} WHERE room = ?", (room,))
+
+    def _write_edit(self, change: EditChange) -> None:
+        if change.room.startswith(PRIVATE) and not self.room(change.room):
+            return  # its stream was forgotten meanwhile
+        if change.pair:
+            self._connection.execute("REPLACE INTO glossaries VALUES (?, ?, ?)", change)
+        else:
+            self._connection.execute("REPLACE INTO corrections VALUES (?, ?)", (change.room, change.record))
 
     def _value(self, query: str, *parameters: object) -> Any:
         return self._connection.execute(query, parameters).fetchone()[0]

@@ -61,6 +61,9 @@ class History:
     def publish(self, seq: int) -> None:
         """Let the messages up to this one be read."""
         self.published = seq
+        self.wake()
+
+    def wake(self) -> None:
         self._changed.fire()
 
     def deliver(self, seq: int) -> None:
@@ -73,7 +76,7 @@ class History:
             self._kept -= self._entries.popleft().size
 
     async def read(self, after: int) -> list[Entry]:
-        """The next entries that are still held. With none, wait for a call of `publish`, which may bring none."""
+        """The next entries that are still held. With none, wait for `publish` or `wake`, which may bring none."""
         await (asyncio.sleep(0) if after < self.published else self._changed.wait())
         forgotten = self.last - len(self._entries)
         if after < forgotten and self._archive:

@@ -1,10 +1,12 @@
 """One stream and the portions that wait for it. The time is always given, never read."""
 
 from collections import deque
+from collections.abc import Callable
 from typing import NamedTuple
 
 from simul.decoding.segment import Segment
 from simul.decoding.stream import Stream, Update
+from simul.guidance.guide import Guide
 from simul.server.metrics import Metrics
 from simul.server.speaker import Portion
 
@@ -34,12 +36,19 @@ class Lane:
 
     Then the lane hurries: it feeds all that is due, and one READ takes all that is fed.
     Unless `snapshot` is None, the stream goes on from it, and each report has a new one.
+    `guide` gives the one that new segments are to follow, or None for the stream's own.
     """
 
     def __init__(
-        self, lang: str, stream: Stream, patience: float, metrics: Metrics, snapshot: bytes | None = None
+        self,
+        lang: str,
+        stream: Stream,
+        patience: float,
+        metrics: Metrics,
+        snapshot: bytes | None = None,
+        guide: Callable[[], Guide | None] = lambda: None,
     ) -> None:
-        self.lang, self.stream = lang, stream
+        self.lang, self.stream, self._guide = lang, stream, guide
         self._patience, self._metrics = patience, metrics
         self._waiting: deque[_Waiting] = deque()
         self._next_due = 0.0
@@ -60,6 +69,7 @@ class Lane:
 
     def runnable(self, now: float, width: int) -> list[Segment]:
         """Feed the portions whose turn has come, and return up to `width` segments to step."""
+        self.stream.guide = self._guide() or self.stream.guide
         if self._to_restore:
             self.stream.restore(self._to_restore)
             self._to_restore = None

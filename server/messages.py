@@ -8,6 +8,9 @@ MAX_FRAME = 2**20  # bytes
 MAX_EXPLANATION = 200  # characters; an explanation may quote what the client sent
 
 
+type Number = Annotated[int, msgspec.Meta(ge=0, le=2**53)]
+
+
 class Message(msgspec.Struct, frozen=True, tag=str.lower):
     pass
 
@@ -25,6 +28,56 @@ class Lag(Message, frozen=True):
 
 class Close(Message, frozen=True):
     pass
+
+
+class SetGlossary(Message, frozen=True, tag="glossary"):
+    lang: str
+    terms: list[tuple[str, str]] | None = None
+    text: str | None = None  # CSV or TSV
+
+    def __post_init__(self) -> None:
+        if (self.terms is None) == (self.text is None):
+            raise ValueError("a glossary needs either terms or text")
+
+
+class Correct(Message, frozen=True):
+    lang: str
+    segment: Number
+    text: str
+
+
+class Remove(Message, frozen=True):
+    lang: str
+    segment: Number
+
+
+class List(Message, frozen=True):
+    lang: str
+
+
+type Edit = SetGlossary | Correct | Remove | List
+
+
+class Accepted(Message, frozen=True):
+    lang: str
+
+
+class Listed(msgspec.Struct, frozen=True):
+    segment: int
+    source: str
+    text: str
+
+
+class Listing(Message, frozen=True):
+    lang: str
+    terms: list[tuple[str, str]]
+    corrections: list[Listed]
+
+
+class Correction(Message, frozen=True):
+    lang: str
+    segment: int
+    text: str | None  # None when it is removed
 
 
 class Ready(Message, frozen=True):

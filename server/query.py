@@ -8,11 +8,9 @@ import msgspec
 from websockets.http11 import Request
 
 from simul.decoding.engine import MAX_LAG
-from simul.server.messages import Refusal
+from simul.server.messages import Number, Refusal
 
 MAX_ROOM_NAME = 64  # characters
-
-type Seq = Annotated[int, msgspec.Meta(ge=0, le=2**53)]
 
 
 class Query(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
@@ -22,15 +20,10 @@ class Query(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tru
             raise ValueError(f"a room's name must be 1 to {MAX_ROOM_NAME} printable characters")
 
 
-class SpeakerQuery(Query, frozen=True, kw_only=True):
+class TrustedQuery(Query, frozen=True, kw_only=True):
+    """From someone who must be allowed to speak."""
+
     pair: str | None = None
-    lag: Annotated[float, msgspec.Meta(ge=0, le=MAX_LAG)] | None = None
-    segments: Literal["auto", "client"] = "auto"
-    tentative: bool = True
-    room: str | None = None
-    takeover: bool = False
-    stream: str | None = None
-    after: Seq | None = None
     token: str = ""
 
     def pairs(self, served: Collection[str]) -> dict[str, str]:
@@ -44,14 +37,33 @@ class SpeakerQuery(Query, frozen=True, kw_only=True):
         return {pair.partition("-")[2]: pair for pair in asked}
 
 
+class SpeakerQuery(TrustedQuery, frozen=True, kw_only=True):
+    lag: Annotated[float, msgspec.Meta(ge=0, le=MAX_LAG)] | None = None
+    segments: Literal["auto", "client"] = "auto"
+    tentative: bool = True
+    room: str | None = None
+    takeover: bool = False
+    stream: str | None = None
+    after: Number | None = None
+
+
+class OperatorQuery(TrustedQuery, frozen=True, kw_only=True):
+    room: str
+
+
+class ExportQuery(OperatorQuery, frozen=True, kw_only=True):
+    side: Literal["source", "reference"]
+
+
 class RoomQuery(Query, frozen=True, kw_only=True):
     room: str
 
 
 class ViewerQuery(RoomQuery, frozen=True, kw_only=True):
     lang: str | None = None
-    after: Seq | None = None
+    after: Number | None = None
     source: bool = False
+    corrections: bool = False
 
 
 class TranscriptQuery(RoomQuery, frozen=True, kw_only=True):

@@ -2,19 +2,20 @@
 
 import asyncio
 import logging
+from functools import partial
 
 from websockets.asyncio.server import ServerConnection
 from websockets.exceptions import ConnectionClosed
 from websockets.frames import CloseCode
-from websockets.http11 import Request
 
 from simul.errors import SimulError
 from simul.server import whisperlivekit
 from simul.server.access import Access
 from simul.server.connection import Connection, Last, send
 from simul.server.messages import Error, Refusal
-from simul.server.query import SpeakerQuery, ViewerQuery, parse_query
-from simul.server.routes import TRANSLATE, WATCH
+from simul.server.operating import operate
+from simul.server.query import OperatorQuery, SpeakerQuery, ViewerQuery, parse_query
+from simul.server.routes import EDIT, TRANSLATE, WATCH
 from simul.server.venue import Venue
 from simul.server.viewer import Viewer
 
@@ -30,7 +31,7 @@ log = logging.getLogger(__name__)
 class Reception:
     def __init__(self, venue: Venue, access: Access) -> None:
         self._venue, self._access = venue, access
-        self._viewers = 0
+        self._viewers = self._operators = 0
         venue.metrics.viewers.set_function(lambda: self._viewers)
 
     async def __call__(self, websocket: ServerConnection) -> None:
@@ -55,22 +56,29 @@ class Reception:
         try:
             if path == WATCH:
                 return await self._watch(websocket, parse_query(request, ViewerQuery))
-            query = self._authorized(request)
+            if path == EDIT:
+                return await self._operate(websocket, self._access.authorized(request, OperatorQuery))
+            query = self._access.authorized(request, SpeakerQuery)
             if path != TRANSLATE:
                 return await whisperlivekit.serve(websocket, self._venue, query)
             async with self._venue.speaking(query) as talk:
-                return await Connection(websocket, talk).run(query)
+                edit = partial(self._venue.edit, talk.room, talk.state.pairs)
+                return await Connection(websocket, talk, edit).run(query)
         except Refusal as refusal:
             return refusal.error
         except SimulError as error:
             log.error("%s", error)
             return Error("internal", "the server could not read its state")
 
-    def _authorized(self, request: Request) -> SpeakerQuery:
-        query = parse_query(request, SpeakerQuery)
-        if not self._access.may_speak(request.headers, query.token):
-            raise Refusal("unauthorized", "speaking needs the server's token")
-        return query
+    async def _operate(self, websocket: ServerConnection, query: OperatorQuery) -> Last:
+        if self._operators >= self._venue.settings.max_speakers:
+            raise Refusal("full", f"the server is at its limit of operators ({self._operators}); try later")
+        self._operators += 1
+        try:
+            await operate(websocket, self._venue, query)
+        finally:
+            self._operators -= 1
+        return None
 
     async def _watch(self, websocket: ServerConnection, query: ViewerQuery) -> Last:
         if self._viewers >= self._venue.settings.max_viewers:

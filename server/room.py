@@ -1,17 +1,24 @@
 """Numbering and encoding what is said in a room, by one speaker after another."""
 
+import asyncio
 import time
+from collections import defaultdict, deque
 from collections.abc import Collection
 from typing import NamedTuple
 
 import msgspec
 
+from simul.decoding.memorising import MAX_CHARACTERS
 from simul.decoding.stream import Update
+from simul.guidance.guide import Guide
+from simul.server.edits import Edits
+from simul.server.guidance import Guidance
 from simul.server.history import Archive, Entry, History
 from simul.server.messages import Source, Translation, encode
 from simul.transcripts.words import join_words, needs_space, split_words
 
 RECENT = 20  # segments that a late viewer gets
+CORRECTABLE = 200  # segments of each language whose source is in memory
 PRIVATE = "\n"  # starts the name of a stream's own room, which no client can ask for
 
 
@@ -48,16 +55,28 @@ class FinishedSegment(NamedTuple):
     segment: int
     source: str
     seq: int  # of its last message
+    pair: str
 
 
 class Room:
-    def __init__(self, name: str, state: RoomState, archive: Archive | None) -> None:
+    def __init__(self, name: str, state: RoomState, archive: Archive | None, edits: Edits) -> None:
         self.name, self.state = name, state
         self.history = History(state.seq, archive)
+        self.edits, self.editing = edits, asyncio.Lock()
+        self.guidance: dict[str, Guidance] = {}  # by pair
+        self._finished = defaultdict[str, deque[FinishedSegment]](lambda: deque(maxlen=CORRECTABLE))
 
     @property
     def is_private(self) -> bool:
         return self.name.startswith(PRIVATE)
+
+    def guide(self, pair: str) -> Guide | None:
+        """Any thread may ask."""
+        guidance = self.guidance.get(pair)
+        return guidance.guide if guidance else None
+
+    def finished(self, lang: str, segment: int) -> FinishedSegment | None:
+        return next((each for each in self._finished[lang] if each.segment == segment), None)
 
     def welcome(self, pairs: Collection[str]) -> None:
         """A new speaker begins."""
@@ -87,13 +106,18 @@ class Room:
             track.last_character, track.new_speaker = stable[-1], False
         track.is_open, track.tentative, track.heard = not update.end, tentative, update.heard
         track.segment += update.end
-        return FinishedSegment(lang, track.segment - 1, update.source, seq) if update.end else None
+        return self._finish(lang, track.segment - 1, update.source) if update.end else None
 
     def cut_short(self) -> None:
         """End the segments of a stream that cannot, so that the next speaker does not continue them."""
         for lang, track in self.state.tracks.items():
             if track.is_open and not self.is_private:
                 self.add(lang, Update(segment=track.segment, stable="", end=True, heard=track.heard))
+
+    def _finish(self, lang: str, number: int, source: str) -> FinishedSegment:
+        segment = FinishedSegment(lang, number, source, self.state.seq, f"{self.state.source}-{lang}")
+        self._finished[lang].append(segment._replace(source=source[: MAX_CHARACTERS + 1]))  # enough to refuse it
+        return segment
 
     def _source(self) -> bytes:
         state = self.state

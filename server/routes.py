@@ -12,12 +12,13 @@ from websockets.http11 import Request, Response
 from simul.errors import SimulError
 from simul.server import pages
 from simul.server.access import Access
+from simul.server.edits import corrected
 from simul.server.messages import Refusal, encode
-from simul.server.query import RoomQuery, TranscriptQuery, parse_query
+from simul.server.query import ExportQuery, RoomQuery, TranscriptQuery, parse_query
 from simul.server.transcript import download_headers, write_transcript
 from simul.server.venue import Venue
 
-TRANSLATE, WATCH = "/v1/translate", "/v1/watch"
+TRANSLATE, WATCH, EDIT = "/v1/translate", "/v1/watch", "/v1/edit"
 FOREIGN = "This Origin or Host is not the server's own. Behind a proxy or a domain name, give it --public-url."
 log = logging.getLogger(__name__)
 
@@ -34,12 +35,13 @@ class Routes:
         if request.path.startswith(f"{self._access.prefix}/"):  # a proxy may or may not have taken it off
             request.path = request.path.removeprefix(self._access.prefix)
         path = request.path.partition("?")[0]
-        if path in (TRANSLATE, WATCH) or (path == "/" and "Sec-WebSocket-Key" in request.headers):
+        if path in (TRANSLATE, WATCH, EDIT) or (path == "/" and "Sec-WebSocket-Key" in request.headers):
             return None
         try:
             return await self._answer(path, request) or _text(HTTPStatus.NOT_FOUND, "Not found.")
         except Refusal as refusal:
-            return _text(HTTPStatus.BAD_REQUEST, refusal.error.message)
+            status = HTTPStatus.FORBIDDEN if refusal.error.code == "unauthorized" else HTTPStatus.BAD_REQUEST
+            return _text(status, refusal.error.message)
         except SimulError as error:
             log.error("%s", error)
             return _text(HTTPStatus.INTERNAL_SERVER_ERROR, "The server could not read its state.")
@@ -56,6 +58,8 @@ class Routes:
                 return await self._room(parse_query(request, RoomQuery))
             case "/v1/transcript":
                 return await self._transcript(parse_query(request, TranscriptQuery))
+            case "/v1/corrections":
+                return await self._corrections(self._access.authorized(request, ExportQuery))
         base_url = self._access.public_url or f"http://{request.headers.get('Host', self._authority)}"
         return pages.respond(request, base_url)
 
@@ -78,13 +82,24 @@ class Routes:
     async def _transcript(self, query: TranscriptQuery) -> Response | None:
         if not (store := self._venue.store):
             return _text(HTTPStatus.NOT_FOUND, "This server keeps no transcripts; that needs --state.")
-        state = (await self._venue.room(query.room)).state
-        if (lang := query.lang or next(iter(state.languages), "")) not in state.tracks:
+        room = await self._venue.room(query.room)
+        if (lang := query.lang or next(iter(room.state.languages), "")) not in room.state.tracks:
             return None
         async with self._downloading:
             frames = await store.read(lambda database: database.frames(query.room, lang))
-            body = await asyncio.to_thread(write_transcript, frames, query.format)
+            texts = {each.segment: each.text for each in room.edits.revisions if each.lang == lang and each.text}
+            body = await asyncio.to_thread(write_transcript, frames, texts, query.format)
         return _response(body, download_headers(query.room, lang, query.format))
+
+    async def _corrections(self, query: ExportQuery) -> Response | None:
+        room = await self._venue.room(query.room)
+        if not room.state.languages:
+            return None
+        pair = query.pair or f"{room.state.source}-{room.state.languages[0]}"
+        if not (pairs := corrected(room.edits.revisions, pair).values()):
+            return _text(HTTPStatus.NOT_FOUND, "This room has no corrections for that pair.")
+        body = "".join(f"{texts[query.side == 'reference']}\n" for texts in pairs).encode()
+        return _response(body, download_headers(query.room, f"{pair}.{query.side}", "text"))
 
 
 def _response(body: bytes, headers: dict[str, str], status: HTTPStatus = HTTPStatus.OK) -> Response:

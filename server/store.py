@@ -14,12 +14,12 @@ from filelock import FileLock, Timeout
 
 from simul.errors import SimulError
 from simul.files import atomically
-from simul.server.database import Change, Database
+from simul.server.database import Change, Database, EditChange
 
 DATABASE, LOCK, TOKEN = "simul.sqlite3", "lock", "token"
 OWNER_ONLY = 0o600
 
-type Checkpoint = Callable[[], tuple[Change, Callable[[], None]]]  # gives what to write, and what to do then
+type Checkpoint = Callable[[], tuple[Change | EditChange, Callable[[], None]]]  # what to write, and what to do then
 
 
 class Store:

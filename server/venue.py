@@ -3,16 +3,21 @@
 import asyncio
 import logging
 import secrets
-from collections.abc import AsyncIterator, Mapping
+from collections.abc import AsyncIterator, Iterator, Mapping
 from contextlib import asynccontextmanager
+from functools import partial
 from typing import Protocol
 from weakref import WeakValueDictionary
 
+from simul.decoding.engine import Engine
 from simul.decoding.stream import Segments, Stream
+from simul.guidance.corrections import Pair
 from simul.server.database import Database
+from simul.server.editor import Editor
+from simul.server.edits import Edits, Revision
 from simul.server.history import Entry
 from simul.server.lane import Lane
-from simul.server.messages import Error, Refusal
+from simul.server.messages import Accepted, Edit, Error, Listing, Refusal
 from simul.server.query import SpeakerQuery
 from simul.server.room import PRIVATE, Room, RoomState
 from simul.server.scheduler import Scheduler
@@ -20,7 +25,7 @@ from simul.server.settings import Settings
 from simul.server.store import Store
 from simul.server.talk import Talk, TalkState
 
-KEPT_ROOMS = 256  # the latest that were spoken in; any other is in memory only while a talk or a viewer has it
+KEPT_ROOMS = 256  # the latest that were spoken in or edited; any other is in memory only while someone has it
 REPLACED = Error("replaced", "this stream was resumed elsewhere, or its room was taken over")
 log = logging.getLogger(__name__)
 
@@ -30,6 +35,9 @@ class Translator(Protocol):
 
     @property
     def lag(self) -> float: ...
+
+    @property
+    def engine(self) -> Engine: ...
 
     def stream(self, lag: float | None, segments: Segments, tentative: bool) -> Stream: ...
 
@@ -46,25 +54,34 @@ class Venue:
         self._latest: WeakValueDictionary[str, Talk] = WeakValueDictionary()  # by room
         self._waiting: dict[Talk, asyncio.TimerHandle] = {}  # for their speakers, longest first
         self._speakers = 0
+        self._editor = Editor(lambda pair: translators[pair].engine, translators, self._rooms_in_memory, store)
         self.metrics.streams.set_function(lambda: self._speakers)
         self.metrics.waiting.set_function(lambda: len(self._waiting))
 
     async def restore(self, store: Store) -> None:
         for name, record in await store.read(Database.talks):
-            self._wait_for_speaker(self._open(store.decode(record, TalkState), await self.room(name)))
+            state, room = store.decode(record, TalkState), await self.room(name)
+            if not state.finished:
+                await self._editor.prepare(room, state.pairs.values())
+            self._wait_for_speaker(self._open(state, room))
 
     async def room(self, name: str) -> Room:
         if room := self._rooms.get(name):
             return room
         if not (store := self.store):
-            return self._rooms.setdefault(name, Room(name, RoomState(), None))
+            return self._rooms.setdefault(name, Room(name, RoomState(), None, Edits({}, [], 0)))
 
         async def archive(after: int) -> list[Entry]:
             return await store.read(lambda database: database.entries(name, after))
 
-        record = await store.read(lambda database: database.room(name))
-        state = store.decode(record, RoomState) if record else RoomState()
-        return self._rooms.setdefault(name, Room(name, state, archive))
+        state, edits = await store.read(partial(_stored_room, store, name))
+        return self._rooms.setdefault(name, Room(name, state, archive, edits))
+
+    async def edit(self, room: Room, pairs: Mapping[str, str], edit: Edit) -> Accepted | Listing:
+        answer = await self._editor.answer(room, pairs, edit)
+        if isinstance(answer, Accepted):
+            self._keep(room)
+        return answer
 
     def is_live(self, room: Room) -> bool:
         talk = self._latest.get(room.name)
@@ -119,13 +136,18 @@ class Venue:
         return talk
 
     async def _begin(self, query: SpeakerQuery, room: Room) -> Talk:
-        while (before := self._latest.get(room.name)) and not before.over:
+        pairs = query.pairs(self.translators)
+        while (unlearned := self._editor.unlearned(room, pairs.values())) or self._is_running(room):
             self._check_free(room, query)  # another may have come while this one waited
+            if unlearned:
+                await self._editor.prepare(room, unlearned)
+                continue
+            before = self._latest[room.name]
             if not before.state.outcome:
                 before.close(REPLACED)
                 _dismiss(before)
             await before.changed.wait()
-        pairs, seq = query.pairs(self.translators), room.history.last
+        seq = room.history.last
         room.welcome(pairs.values())
         options = {name: getattr(query, name) for name in ("lag", "segments", "tentative")}
         return self._open(TalkState(id=secrets.token_urlsafe(12), pairs=pairs, after=seq, last=seq, **options), room)
@@ -141,13 +163,22 @@ class Venue:
             log.warning("a stream cannot go on, since %s is no longer served", ", ".join(sorted(missing)))
             talk.fail()
         else:
-            talk.start(self._lane(lang, state) for lang in state.pairs)
+            talk.start(self._lane(lang, state, room) for lang in state.pairs)
         return talk
 
-    def _lane(self, lang: str, state: TalkState) -> Lane:
+    def _lane(self, lang: str, state: TalkState, room: Room) -> Lane:
         stream = self.translators[state.pairs[lang]].stream(state.lag, state.segments, state.tentative)
         snapshot = state.snapshots.get(lang, b"") if self.store else None
-        return Lane(lang, stream, self.settings.patience, self.metrics, snapshot)
+        return Lane(
+            lang, stream, self.settings.patience, self.metrics, snapshot, partial(room.guide, state.pairs[lang])
+        )
+
+    def _is_running(self, room: Room) -> bool:
+        talk = self._latest.get(room.name)
+        return bool(talk and not talk.over)
+
+    def _rooms_in_memory(self) -> Iterator[tuple[Room, bool]]:
+        return ((room, self._is_running(room)) for room in self._rooms.values())
 
     def _keep(self, room: Room) -> None:
         room.history.limit = self.settings.history * len(room.state.languages)
@@ -166,6 +197,13 @@ class Venue:
         self._waiting.pop(talk).cancel()
         del self._talks[talk.state.id]
         talk.forget()
+
+
+def _stored_room(store: Store, name: str, database: Database) -> tuple[RoomState, Edits]:
+    record, corrections = database.room(name), database.corrections(name)
+    state = store.decode(record, RoomState) if record else RoomState()
+    glossaries = {pair: store.decode(terms, list[Pair]) for pair, terms in database.glossaries(name).items()}
+    return state, Edits(glossaries, store.decode(corrections, list[Revision]) if corrections else [], state.seq)
 
 
 def _dismiss(talk: Talk) -> None:

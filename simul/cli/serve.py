@@ -72,7 +72,8 @@ def _settings(arguments: Namespace) -> Settings:
 
     names = "max_speakers", "max_viewers", "pause", "public_url", "token"
     settings = Settings(**{name: getattr(arguments, name) for name in names})
-    viewers = allow_connections(settings.max_speakers + settings.max_viewers) - settings.max_speakers
+    trusted = 2 * settings.max_speakers  # there may be as many operators
+    viewers = allow_connections(trusted + settings.max_viewers) - trusted
     if viewers < settings.max_viewers:  # they must not take the files that speakers need
         settings = replace(settings, max_viewers=max(1, viewers))
         log.warning("the limit on open files (ulimit -Hn) allows only %d viewers", settings.max_viewers)
@@ -80,12 +81,21 @@ def _settings(arguments: Namespace) -> Settings:
 
 
 def _load_translators(arguments: Namespace) -> dict[str, Translator]:
+    from simul.server.glossaries import read_for_pairs
+
     translators: dict[str, Translator] = {}
-    for pair, model in _pairs_with_models(arguments.pair, arguments.model):
-        translator = load_translator(arguments, pair=pair, model=model)
+    wanted = _pairs_with_models(arguments.pair, arguments.model)
+    is_alone = len(wanted) == 1
+    for pair, model in wanted:
+        glossary = arguments.glossary if is_alone else None
+        translator = load_translator(arguments, pair=pair, model=model, glossary=glossary)
         if translator.pair in translators:
             raise SimulError(f"the pair {translator.pair} is given twice")
         translators[translator.pair] = translator
+    if arguments.glossary and not is_alone:
+        for pair, terms in read_for_pairs(arguments.glossary, translators).items():
+            engine = translators[pair].engine
+            engine.guide = engine.guide._replace(glossary=terms)
     return translators
 
 

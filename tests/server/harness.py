@@ -42,6 +42,13 @@ class Client:
     def say(self, stable="", **fields):
         self.websocket.send(json.dumps({"type": "text", "stable": stable, **fields}))
 
+    def edit(self, type, lang="de", **fields):
+        """Its answer, whatever translations come first."""
+        self.websocket.send(json.dumps({"type": type, "lang": lang, **fields}))
+        while (answer := self.receive())["type"] == "translation":
+            pass
+        return answer
+
     def until(self, **fields):
         """The messages up to the first with these fields."""
         messages = [self.receive()]
@@ -73,6 +80,11 @@ class Address:
         with connect(
             f"ws://{self.authority}/v1/watch?{query}", proxy=None, max_queue=max_queue, **options
         ) as websocket:
+            yield Client(websocket, greeted=False)
+
+    @contextmanager
+    def operator(self, query):
+        with connect(f"ws://{self.authority}/v1/edit?{query}", proxy=None) as websocket:
             yield Client(websocket, greeted=False)
 
     def get(self, path, **headers):

@@ -11,6 +11,7 @@ from websockets.exceptions import ConnectionClosed
 
 from simul.cli import serve
 from simul.errors import SimulError
+from simul.guidance.guide import Guide
 from simul.server import app
 from simul.server.address import listen
 from tests.server.harness import EASY, TIMEOUT, Address, running, text_of
@@ -21,9 +22,9 @@ def loaded(monkeypatch):
     """The pairs and models that `run` loads. It serves nothing."""
     calls = []
 
-    def load(_, pair, model):
+    def load(_, pair, model, glossary):
         calls.append((pair, model))
-        return SimpleNamespace(pair=pair or "en-de")
+        return SimpleNamespace(pair=pair or "en-de", engine=SimpleNamespace(guide=Guide()))
 
     async def stop_at_once(*_):
         pass
@@ -77,12 +78,21 @@ def test_a_killed_server_loses_and_doubles_nothing(tiny_folder, translator, tmp_
         for at, word in enumerate(words):
             before.say(word, at=at)
         messages = before.until(seq=20)
-        process.kill()
+        with server.speaker("room=edited") as editor:
+            editor.say(EASY[0])
+            editor.until(end=True)
+            editor.edit("glossary", terms=[["king", "Kaiser"]])
+            editor.edit("correct", segment=0, text="das Bett hört.")
+            process.kill()
     resume = f"stream={before.greeting['stream']}&after=20"
     with running({"en-de": translator}, state=tmp_path) as server, server.speaker(resume) as after:
         assert after.greeting["received"] >= messages[-1]["heard"]
         after.say(" ".join(words), at=0)
         messages += after.finish()
+        with server.speaker(f"stream={editor.greeting['stream']}") as editor:
+            editor.until(end=True)
+            editor.say(f"{EASY[0]} {EASY[1]}")
+            assert re.match(r" das Bett hört\. .*Kaiser", text_of(editor.finish()))
     assert [message["seq"] for message in messages] == list(range(1, len(messages) + 1))
     assert text_of(messages) == "".join(update.stable for update in translator.stream().send(" ".join(words)))
 
@@ -119,6 +129,31 @@ def test_each_pair_gets_its_model(loaded, options, expected):
 def test_bad_options_are_named(loaded, options, cause):
     with pytest.raises(SimulError, match=cause):
         run(options)
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("\ufeffOur terms\r\nFrench;English;German\r\nroi;king;Kaiser\r\n", [[("king", "Kaiser")], [("king", "roi")]]),
+        ("en,de\nking,Kaiser\n", [[("king", "Kaiser")], []]),
+    ],
+)
+def test_each_pair_gets_its_own_columns_of_a_glossary(loaded, monkeypatch, tmp_path, text, expected):
+    async def note(translators, *_):
+        found.extend(list(translator.engine.guide.glossary or []) for translator in translators.values())
+
+    found = []
+    monkeypatch.setattr(app, "serve_until_stopped", note)
+    (tmp_path / "terms.csv").write_text(text, "utf-8")
+    run(f"--pair en-de,en-fr --glossary {tmp_path}/terms.csv")
+    assert found == expected
+
+
+@pytest.mark.parametrize("header", ["", "source,target\n", "English,translation\n"])
+def test_a_glossary_that_names_no_languages_is_refused_for_several_pairs(loaded, tmp_path, header):
+    (tmp_path / "terms.csv").write_text(f"{header}king,Kaiser\n")
+    with pytest.raises(SimulError, match="as in en,de,fr"):
+        run(f"--pair en-de,en-fr --glossary {tmp_path}/terms.csv")
 
 
 def test_a_port_in_use_is_reported_before_a_model_is_loaded(loaded):
