@@ -45,11 +45,11 @@ class Copies:
             return self._mask_core(word, tokenizer).replace(":", ";")
         if tokenizer.takes_instructions and word.endswith(":") and OTHER_TASK.search(self.recent):
             word = f"{word[:-1]},"
-        if _spellable(word, tokenizer):
+        if is_spellable(word, tokenizer):
             return word
-        if _spellable(plain := APOSTROPHE.sub("'", word), tokenizer):
+        if is_spellable(plain := APOSTROPHE.sub("'", word), tokenizer):
             return plain
-        if _spellable(SYMBOLS.sub(" ", word), tokenizer):
+        if is_spellable(SYMBOLS.sub(" ", word), tokenizer):
             # Without the spaces, a digit after the symbols would run into the stand-in's number.
             return SYMBOLS.sub(lambda run: f" {self.stand_in(run[1])}{' ' * len(run[2])}", word).lstrip()
         return self._mask_core(word, tokenizer)
@@ -69,7 +69,7 @@ class Copies:
         rest = word.lstrip(OPENING)
         core = rest.rstrip(CLOSING).removesuffix("'s").removesuffix("’s")
         before, after = word[: len(word) - len(rest)], rest[len(core) :]
-        if not core or not _spellable(f"{before}x{after}", tokenizer):
+        if not core or not is_spellable(f"{before}x{after}", tokenizer):
             return self.stand_in(word)
         return before + self.stand_in(core) + after
 
@@ -80,7 +80,7 @@ class Copies:
         return name
 
 
-def _spellable(word: str, tokenizer: Tokenizer) -> bool:
+def is_spellable(word: str, tokenizer: Tokenizer) -> bool:
     if len(word) > MAX_CHARACTERS or VERBATIM.search(word):
         return False
     tokens = tokenizer.encode_word(word)

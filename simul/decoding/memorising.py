@@ -13,6 +13,7 @@ from simul.decoding.sentence import Sentence
 from simul.errors import SimulError
 from simul.guidance.choice import Moment
 from simul.guidance.corrections import Pair
+from simul.guidance.recall import RECOGNISED
 from simul.guidance.table import Memory, gist
 from simul.model.tokenizer import Tokenizer
 from simul.transcripts.segmentation import MARKS, ends_sentence
@@ -102,7 +103,11 @@ def _sentences(pair: Pair, languages: tuple[str, str]) -> Iterator[tuple[list[st
     for end in ends:
         ideal = end * len(target) / len(source)
         cuts.append(min(range(cuts[-1] + 1, len(target)), key=partial(badness, ideal=ideal), default=len(target)))
+    if len(target) in cuts:
+        return
     spans = zip(pairwise([0, *ends, len(source)]), pairwise([*cuts, len(target)]), strict=True)
-    for (start, end), (first, last) in spans:
-        if first < last and gist(source[start:end]):
-            yield source[start:end], target[first:last]
+    is_clean = all(ends_sentence(target[cut - 1], languages[1]) for cut in cuts[1:])
+    parts = [(source[start:end], target[first:last]) for (start, end), (first, last) in spans]
+    # A short sentence will be said again by itself, and must not get half of a longer one as its translation.
+    if is_clean or all(len(words) >= RECOGNISED for words, _ in parts):
+        yield from (part for part in parts if gist(part[0]))

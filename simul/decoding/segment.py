@@ -126,6 +126,7 @@ class Segment:
         self.writes, self.delays, self.given = saved.writes, saved.delays, saved.sentence_start
         if not self.finished:
             self._supply()
+        if saved.written and not self.finished:
             self.sentence.restore(saved.written)
 
     def _supply(self) -> None:
@@ -153,10 +154,9 @@ class Segment:
             return False
         sentence.hear(words, complete)
         self.given += len(words)
-        guesser = self.context.guesser
-        self.guess = (
-            guesser.guess(sentence.words) if guesser and sentence.translatable and not sentence.complete else NO_GUESS
-        )
+        self.guess = NO_GUESS
+        if (guesser := self.context.guesser) and sentence.translatable and not sentence.complete:
+            self.guess = guesser.guess([word for word in sentence.words if word])
         return True
 
     def _append(self, text: str) -> None:

@@ -8,7 +8,7 @@ import numpy as np
 
 from simul.decoding.cache import Rows
 from simul.decoding.context import Context
-from simul.decoding.copying import Copies, is_translatable
+from simul.decoding.copying import Copies, is_spellable, is_translatable
 from simul.decoding.pieces import BLANK, BOUNDARY, END, ENDS_WITH_STOP, PUNCTUATION, STOP, WITHHELD
 from simul.guidance.glossary import Mention
 from simul.guidance.guide import Guide, Steering
@@ -106,7 +106,7 @@ class Sentence:
     @property
     def can_commit(self) -> bool:
         size = self.candidate_size or self.doubted
-        if self.steering and any(step.kind & WITHHELD for step in self.steps[:size]):
+        if self.steering and any(step.kind & WITHHELD for step in self.steps[: size + 1]):
             return False
         return bool(size) and (self.complete or self.committed <= self.length_limit)
 
@@ -145,6 +145,8 @@ class Sentence:
         """Take up again after `written`, as that property gave it."""
         self.force([token for token in self.context.model.tokenizer.encode_target(written) if token >= 0])
         self.copies.mark_written(written)
+        if self.steering:
+            self.steering.placing.resume(self.target[1:])
         self.open_stops -= sum(bool(ENDS_WITH_STOP.search(word)) for word in written.split())
 
     def commit(self) -> str:
@@ -224,14 +226,15 @@ class Sentence:
         for memory in steering.recall.matches:
             self.copies.originals |= memory.spellings
             if complete:
-                self.copies.unwritten = []  # the correction says what is written
+                self.translatable, self.copies.unwritten = True, []  # the correction says what is written
 
     def _add_mention(self, steering: Steering, mention: Mention) -> None:
         """The first word is heard as the term's translation, and the others as nothing."""
         tokenizer, first = self.context.model.tokenizer, len(self.source)
         text = mention.before + mention.target + mention.after
-        spellable = tokenizer.spells(mention.target) and tokenizer.unknown not in tokenizer.encode_word(text)
-        if mention.verbatim or not spellable:
+        if not is_spellable(f"{mention.before}x{mention.after}", tokenizer):
+            self._add(text, self.copies.stand_in(text))
+        elif mention.verbatim or not (tokenizer.spells(mention.target) and is_spellable(text, tokenizer)):
             self._add(text, mention.before + self.copies.stand_in(mention.target) + mention.after)
         else:
             self._add(text, text)

@@ -1,5 +1,6 @@
 """A glossary, and finding its terms among the words heard."""
 
+import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
@@ -8,8 +9,8 @@ from simul.errors import SimulError
 from simul.transcripts.words import CLOSING, OPENING, join_words, split_words
 
 MAX_TERMS, MAX_CHARACTERS = 100_000, 200
-# What the last word of a mention may have after it, and whether the model should hear that too.
-ENDINGS = {"'s": True, "s": False, "es": False}
+PLURALS = ("s", "es")
+ATTACHED = re.compile(r"'s$|[-–—/]")  # what may follow a term within its last word
 MIN_STEM = 4  # letters, so that "its" is no mention of "IT"
 
 
@@ -76,10 +77,12 @@ class Glossary:
         """The mention, and whether further words could make a longer one."""
         found, key = None, tuple[str, ...]()
         for end in range(start + 1, len(words) + 1):
-            word = _folded(words[end - 1][: MAX_CHARACTERS + 1]).lstrip(OPENING)
-            for stem, heard_too in _stems(word.rstrip(CLOSING)):
+            if len(words[end - 1]) > MAX_CHARACTERS:
+                return found, False
+            word = _folded(words[end - 1]).lstrip(OPENING)
+            for stem, staying, plural in _stems(word.rstrip(CLOSING)):
                 if term := self._terms.get((*key, stem)):
-                    found = _mention(term, words[start:end], heard_too)
+                    found = _mention(term, words[start:end], staying, plural)
                     break
             if (key := (*key, word)) not in self._beginnings:
                 return found, False
@@ -94,21 +97,21 @@ def _both_kept(*terms: Term) -> bool:
     return all(term.source == term.target for term in terms)
 
 
-def _stems(word: str) -> Iterator[tuple[str, int]]:
-    """What a word may be a form of, and how many of its last characters stay after the term."""
-    yield word, 0
-    for ending, heard_too in ENDINGS.items():
-        if word.endswith(ending) and (heard_too or len(word) - len(ending) >= MIN_STEM):
-            yield word.removesuffix(ending), len(ending) * heard_too
-    first, hyphen, rest = word.partition("-")
-    if hyphen:
-        yield first, len(hyphen + rest)
+def _stems(word: str) -> Iterator[tuple[str, int, str]]:
+    """What a word may be a form of: the stem, how many characters stay after the term, and a plural's ending."""
+    yield word, 0, ""
+    for ending in PLURALS:
+        if word.endswith(ending) and len(word) - len(ending) >= MIN_STEM:
+            yield word.removesuffix(ending), 0, ending
+    for found in reversed(list(ATTACHED.finditer(word))):
+        yield word[: found.start()], len(word) - found.start(), ""
 
 
-def _mention(term: Term, words: Sequence[str], staying: int) -> Mention:
-    text = join_words(words)
-    start, end = len(text) - len(text.lstrip(OPENING)), len(text.rstrip(CLOSING)) - staying
-    verbatim = _folded(term.target) == _folded(term.source)
-    plural = text[start + len(term.source) : end] if verbatim else ""
-    after = text[end:].removeprefix("." * (term.target.endswith(".") and term.source.endswith(".")))
-    return Mention(len(words), text[:start], term.target + plural, after, verbatim)
+def _mention(term: Term, words: Sequence[str], staying: int, plural: str) -> Mention:
+    text, source = unicodedata.normalize("NFC", join_words(words)), term.source
+    before, after = text.removesuffix(text.lstrip(OPENING)), text[len(text.rstrip(CLOSING)) - staying :]
+    # The punctuation of Yahoo! and U.S. is the term's own.
+    before = before.removesuffix(source.removesuffix(source.lstrip(OPENING)))
+    after = after.removeprefix(source.removeprefix(source.rstrip(CLOSING)))
+    verbatim = _folded(term.target) == _folded(source)
+    return Mention(len(words), before, term.target + plural * verbatim, after, verbatim)

@@ -3,13 +3,13 @@
 import csv
 import io
 import re
-from collections import Counter
 from collections.abc import Mapping
 from pathlib import Path
+from statistics import mode
 
 from simul.errors import SimulError
 from simul.files import TEXT_ENCODING, expecting_utf8
-from simul.guidance.glossary import Glossary, Term
+from simul.guidance.glossary import MAX_CHARACTERS, Glossary, Term
 
 MAX_BYTES = 16 * 2**20
 SEPARATORS = "\t;,|"  # on a tie the earlier wins, since terms hold commas far more often than tabs
@@ -17,6 +17,9 @@ EXCEL_HINT = re.compile(r'\A"?sep=(.)"?\s*$', re.IGNORECASE | re.MULTILINE)
 SOURCE_NAMES = ("source", "src", "term", "original", "from", "begriff", "quelle", "ausgangssprache")
 TARGET_NAMES = ("target", "tgt", "trg", "translation", "to", "übersetzung", "ziel", "zielsprache")
 OWN_NAMES = {"de": ("deutsch",), "en": ("englisch", "anglais"), "fr": ("français",), "ro": ("română",)}
+QUALIFIERS = ("term", "terms", "text", "word", "phrase", "language")
+COMMON_LANGUAGES = ("en", "de", "fr", "ro", "es", "it", "pt", "nl", "pl", "ru", "zh", "ja")
+LAST_LINE = "\0"
 HEADER_ROWS = 10  # how far down a header may be, under titles
 
 type Rows = list[tuple[int, list[str]]]  # with their line numbers
@@ -50,10 +53,13 @@ def parse_glossary(text: str, languages: tuple[str, str]) -> Glossary:
     source, target = first, first + 1
     for place, (_, cells) in enumerate(rows[:HEADER_ROWS]):
         if columns := _header(cells, languages):
-            (source, target), rows = columns, rows[place + 1 :]
+            (source, target), rows, width = columns, rows[place + 1 :], len(cells)
             break
     else:
-        _check_widths(rows, target + 1)
+        width = max(target + 1, mode([len(cells) for _, cells in rows] or [0]))
+        if titled := [row for row in rows[:HEADER_ROWS] if sum(map(bool, row[1])) > 1]:
+            _check_languages(*titled[0], languages)
+    _check_widths(rows, width)
     padded = ((line, cells + [""] * (1 + max(source, target))) for line, cells in rows)
     return Glossary(
         Term(cells[source], cells[target], line) for line, cells in padded if cells[source] or cells[target]
@@ -73,10 +79,14 @@ def _table(text: str) -> Rows:
 
 
 def _rows(text: str, separator: str) -> Rows:
-    reader, rows, line = csv.reader(io.StringIO(text, None), delimiter=separator, skipinitialspace=True), [], 1
+    # An unclosed quotation mark takes all that follows, and so the last line too.
+    reader = csv.reader(io.StringIO(f"{text}\n{LAST_LINE}", None), delimiter=separator, skipinitialspace=True)
+    rows, line = [], 1
     try:
         for cells in reader:
-            if any(cell.count("\n") > 1 or (separator in cell and "\n" in cell) for cell in cells[:2]):
+            if cells == [LAST_LINE]:
+                break
+            if cells and (cells[-1].endswith(LAST_LINE) or any(separator in c and "\n" in c for c in cells[:2])):
                 raise SimulError(f"line {line}: a quotation mark is not closed")
             if any(cells := [cell.strip() for cell in cells]):
                 rows.append((line, cells))
@@ -88,11 +98,9 @@ def _rows(text: str, separator: str) -> Rows:
 
 def _header(cells: list[str], languages: tuple[str, str]) -> tuple[int, int] | None:
     """The source's and the target's column, if this row names them."""
-    labels = [re.split(r"[\W_]+", cell.casefold(), maxsplit=3) for cell in cells]
-    if sum(map(bool, cells)) < 2:
-        return None
+    labels = [_label(cell) for cell in cells]
     source, target = (
-        _column(labels, _language_names(language)) or _column(labels, usual)
+        _columns(labels, _language_names(language)) or _columns(labels, usual)
         for language, usual in zip(languages, (SOURCE_NAMES, TARGET_NAMES), strict=True)
     )
     if source and target and (others := [column for column in source if column != target[0]]):
@@ -100,20 +108,34 @@ def _header(cells: list[str], languages: tuple[str, str]) -> tuple[int, int] | N
     return None
 
 
-def _column(labels: list[list[str]], names: tuple[str, ...]) -> list[int]:
-    return [column for column, words in enumerate(labels) if len(words) < 4 and words[0] in names]
+def _label(cell: str) -> str:
+    """A heading without what only qualifies it: "Source term", "en-US" and "German (Germany)" have one word."""
+    cell = re.sub(r"\(.*\)|(?<=^\w\w)[-_]\w\w$", "", cell[:MAX_CHARACTERS].casefold())
+    words = re.findall(r"[^\W_]+", cell)
+    return " ".join([word for word in words if word not in QUALIFIERS] or words[:1])
+
+
+def _columns(labels: list[str], names: tuple[str, ...]) -> list[int]:
+    return [column for column, label in enumerate(labels) if label in names]
 
 
 def _language_names(code: str) -> tuple[str, ...]:
     import pycountry
 
     language = pycountry.languages.get(alpha_2=code)
-    return code.lower(), *OWN_NAMES.get(code, ()), *([language.name.casefold()] if language else [])
+    return code.lower(), *OWN_NAMES.get(code, ()), *([_label(language.name)] if language else [])
 
 
-def _check_widths(rows: Rows, used: int) -> None:
+def _check_languages(line: int, cells: list[str], languages: tuple[str, str]) -> None:
+    """A header for another pair would be taken for a term, and its words would be of the wrong language."""
+    labels = {_label(cell) for cell in cells}
+    named = {code for code in (*COMMON_LANGUAGES, *languages) if labels.intersection(_language_names(code))}
+    if len(named) > 1:
+        raise SimulError(f"line {line} names {' and '.join(sorted(named))}, but the pair is {'-'.join(languages)}")
+
+
+def _check_widths(rows: Rows, width: int) -> None:
     """A row with more cells than the others has a separator inside a term, so its columns are not what they seem."""
-    usual = max(used, *(width for width, _ in Counter(len(cells) for _, cells in rows).most_common(1)), 0)
     for line, cells in rows:
-        if any(cells[usual:]):
+        if any(cells[width:]):
             raise SimulError(f"line {line} has more columns than the others; put quotation marks around its terms")

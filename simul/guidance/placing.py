@@ -36,6 +36,13 @@ class Placing:
     def expect(self, text: str, source: slice) -> None:
         self._wanted += (_Wanted(text, source),)
 
+    def resume(self, target: list[int]) -> None:
+        """Find the term that a restored target stops in the middle of."""
+        for wanted in self._due(target):
+            for tokens in map(self._tokenizer.encode_target, (wanted.text, _capitalised(wanted.text))):
+                if done := next((n for n in range(1, len(tokens)) if target[-n:] == tokens[:n]), 0):
+                    self._begun = ((len(target) - done, tokens),)
+
     def steer(self, moment: Moment, choice: Choice) -> Choice:
         target = moment.target
         self._begun = tuple(begun for begun in self._begun if begun[0] < len(target))
@@ -84,7 +91,15 @@ class Placing:
         return moment.in_word and self._tokenizer.target_pieces[moment.target[-1]][-1] in JOINING
 
     def _tokens(self, text: str, moment: Moment) -> list[int]:
-        encode = self._tokenizer.encode_target
+        tokenizer = self._tokenizer
         if self._joins(moment):
-            return encode(f"({text}")[len(encode("(")) :]
-        return encode(text[0].upper() + text[1:] if not moment.target and text.split()[0].islower() else text)
+            joined = tokenizer.encode_target(f"({text}")[len(tokenizer.encode_target("(")) :]
+            if tokenizer.decode(joined) == text:
+                return joined
+        if not moment.target and tokenizer.spells(_capitalised(text)):
+            text = _capitalised(text)
+        return tokenizer.encode_target(text)
+
+
+def _capitalised(text: str) -> str:
+    return text[0].upper() + text[1:] if text.split()[0].islower() else text

@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from simul.transcripts.words import CLOSING, OPENING
+
 BUCKET = 128  # the newest entries that are kept for each source token, which bounds the cost of a lookup
 SAMPLE = 10_000  # states from which their mean and spread are taken
 DEFAULT_WEIGHT = 0.45  # under a half, so that an untuned table cannot overrule a model that is sure
@@ -29,8 +31,8 @@ class _Bucket(NamedTuple):
 
 def gist(words: Iterable[str]) -> str:
     """Words without what recognisers differ in, each followed by a space."""
-    bare = ("".join(filter(str.isalnum, word.casefold())) for word in words)
-    return "".join(f"{word} " for word in bare if word)
+    bare = (word.casefold().strip(OPENING + CLOSING).replace("’", "'") for word in words)
+    return "".join(f"{word} " for word in bare if word.strip("-–—"))
 
 
 class Table:

@@ -9,11 +9,13 @@ from simul.transcripts.boundaries import COMMA, QUESTION, STOP, load_boundaries
 from simul.transcripts.words import OPENING
 
 # After a quoted question or exclamation, the sentence usually goes on: "Why?" she asked.
-SENTENCE_END = re.compile(r"(?:\.[\"'”’“»)\]]{0,3}|[!?。！？])$")
+SENTENCE_END = re.compile(r"(?:[.。．][\"'”’“»)\]」』）]{0,3}|[!?！？।؟])$")
 INITIALS = re.compile(r"(?!I\.$)(?:[^\W\d]\.)+")
 ORDINAL = re.compile(r"\d\d?\.")
 DOTTED_ORDINALS = ("cs", "da", "de", "et", "fi", "hu", "no", "pl", "sk", "sl", "tr")  # languages that write 3rd as 3.
-ABBREVIATIONS = re.compile(r"mrs?|ms|dr|prof|st|jr|sr|vs|mt|fig|inc|gov|sen|rep|gen|ph\.d|bzw|ca|nr|hr|fr|mme")
+ABBREVIATIONS = re.compile(
+    r"mrs?|ms|dr|prof|st|jr|sr|vs|mt|fig|inc|corp|dept|ltd|gov|sen|rep|gen|ph\.d|bzw|ca|nr|hr|fr|mme"
+)
 MARKS = ".,;:!?。，、！？"
 
 MIN_WORDS, USUAL_WORDS, MAX_WORDS = 3, 22, 60  # past the usual length, ever weaker evidence ends a segment

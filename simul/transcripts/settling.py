@@ -2,14 +2,15 @@
 
 from collections.abc import Sequence
 from difflib import SequenceMatcher
+from itertools import zip_longest
 
 import msgspec
 
 # A word has settled when this many more have come without changing it. Full stops come and go for longer.
 GROWTH, GROWTH_AFTER_STOP = 3, 5
-MAX_TENTATIVE = 100  # words; any further ones are not looked at until these are stable
+MAX_ALIGNED = 100  # words after the first change; the rest are compared place by place
 MAX_COMPARED = 40  # characters of a word
-SMALL_REVISION = 3  # words
+SMALL_REVISION, MAX_INSERTED = 3, 8  # words
 
 
 class Word(msgspec.Struct, array_like=True):
@@ -22,7 +23,8 @@ class Settler(msgspec.Struct):
     """The words that the client has not called stable yet."""
 
     tentative: list[Word] = []
-    withdrawn: list[Word] = []  # taken, and then left out: they may be about to come back
+    withdrawn: list[str] = []  # the keys of words that were taken and then left out: they may be about to come back
+    since_withdrawal: int = 0  # new stable words
 
     @property
     def waiting(self) -> list[str]:
@@ -32,9 +34,12 @@ class Settler(msgspec.Struct):
         """Whether each stable word has been taken already, and the tentative words that settle now."""
         if not (tentative or self.tentative or self.withdrawn):
             return [False] * len(stable), []
-        texts = [*stable, *tentative[:MAX_TENTATIVE]]
+        texts = [*stable, *tentative]
         words = [Word(text, len(texts) - place) for place, text in enumerate(texts, 1)]
-        self.withdrawn = _carry_over(self.tentative + self.withdrawn, words[: 2 * MAX_TENTATIVE], len(stable))
+        left_out = _carry_over(self.tentative, words)
+        self._welcome_back(words, len(stable))
+        if left_out:
+            self.withdrawn, self.since_withdrawal = [*map(_key, left_out), *self.withdrawn][:MAX_ALIGNED], 0
         self.tentative = words[len(stable) :]
         return [word.taken for word in words[: len(stable)]], self._take(self._settled())
 
@@ -54,42 +59,51 @@ class Settler(msgspec.Struct):
             word.taken, self.withdrawn = True, []
         return [word.text for word in new]
 
+    def _welcome_back(self, words: list[Word], stable: int) -> None:
+        """Only the very same words count: the first of them in its place, or two in a row."""
+        new = [word for word in words if not word.taken][: len(self.withdrawn) + SMALL_REVISION]
+        matcher = SequenceMatcher(None, self.withdrawn, [_key(word) for word in new], autojunk=False)
+        returned = 0
+        for old_start, new_start, size in matcher.get_matching_blocks():
+            if size >= 2 or (size and old_start == new_start == 0):
+                returned = old_start + size
+                for word in new[new_start : new_start + size]:
+                    word.taken = True
+        self.since_withdrawal += sum(not word.taken for word in words[:stable])
+        self.withdrawn = self.withdrawn[returned:] if self.since_withdrawal <= SMALL_REVISION else []
 
-def _carry_over(old: list[Word], new: list[Word], stable: int) -> list[Word]:
+
+def _carry_over(old: list[Word], new: list[Word]) -> list[Word]:
     """Give the new words what is known of the old ones that they stand for. Returns the taken ones left over."""
-    old_keys, new_keys = [_key(word) for word in old], [_key(word) for word in new]
-    for kind, old_start, old_end, new_start, new_end in _differences(old_keys, new_keys):
-        before, after = old[old_start:old_end], new[new_start:new_end]
-        if kind == "equal":
-            for was, now in zip(before, after, strict=True):
-                now.taken = was.taken
-                if was.text == now.text:
-                    now.followed_by = min(was.followed_by, now.followed_by)
-        elif old_end == len(old):
-            return _carry_tail(before, after, stable - new_start)
-        elif before and (len(after) <= SMALL_REVISION or _alike(before, after)):
+    left_out, old_end, new_end = [], 0, 0
+    for old_start, new_start, size in _matches([_key(word) for word in old], [_key(word) for word in new]):
+        before, after = old[old_end:old_start], new[new_end:new_start]
+        if before and (len(after) <= min(len(before), SMALL_REVISION) or _alike(before, after)):
             for place, now in enumerate(after):
                 now.taken = before[place * len(before) // len(after)].taken
-    return []
+        old_end, new_end = old_start + size, new_start + size
+        for was, now in zip(old[old_start:old_end], new[new_start:new_end], strict=True):
+            now.taken = was.taken
+            if was.text == now.text:
+                now.followed_by = min(was.followed_by, now.followed_by)
+    # With no later word to go by, only what looks like a revision counts as one: the rest would be lost.
+    for was, now in zip_longest(old[old_end:], new[new_end : new_end + len(old) - old_end]):
+        if was.taken and now and _alike([was], [now]):
+            now.taken = True
+        elif was.taken:
+            left_out.append(was)
+    return left_out
 
 
-def _differences(old: list[str], new: list[str]) -> list[tuple[str, int, int, int, int]]:
+def _matches(old: list[str], new: list[str]) -> list[tuple[int, int, int]]:
     """What both begin with is matched first, or a repeated phrase might be matched with its repetition."""
     shared = next((n for n, (a, b) in enumerate(zip(old, new, strict=False)) if a != b), min(len(old), len(new)))
-    # A match far beyond the old words is a later use of the same word.
-    rest = SequenceMatcher(None, old[shared:], new[shared : len(old) + SMALL_REVISION], autojunk=False).get_opcodes()
-    return [("equal", 0, shared, 0, shared)] + [
-        (kind, a + shared, b + shared, c + shared, d + shared) for kind, a, b, c, d in rest
-    ]
-
-
-def _carry_tail(old: list[Word], new: list[Word], stable: int) -> list[Word]:
-    """With no later word to go by, only what looks like a revision counts as one: the rest would be lost."""
-    displaced = []  # by a tentative word, which may give way again
-    for place, (was, now) in enumerate(zip(old, new, strict=False)):
-        now.taken = was.taken and _alike([was], [now])
-        displaced += [was] * (place >= stable and not now.taken)
-    return [word for word in displaced + old[len(new) :] if word.taken][:MAX_TENTATIVE]
+    old = old[shared : shared + MAX_ALIGNED]
+    new = new[shared : shared + len(old) + MAX_INSERTED]  # a match far beyond is a later use of the same word
+    blocks = SequenceMatcher(None, old, new, autojunk=False).get_matching_blocks()
+    # One word by itself proves nothing once several new ones have come before it.
+    sound = [(a, b, size) for a, b, size in blocks if size > 1 or (size and b - a <= 1)]
+    return [(0, 0, shared)] + [(a + shared, b + shared, size) for a, b, size in sound]
 
 
 def _key(word: Word) -> str:
@@ -97,4 +111,6 @@ def _key(word: Word) -> str:
 
 
 def _alike(old: list[Word], new: list[Word]) -> bool:
-    return SequenceMatcher(None, "".join(map(_key, old)), "".join(map(_key, new))).ratio() >= 0.6
+    """A number may have been given in words before."""
+    before, after = ("".join(map(_key, words)) for words in (old, new))
+    return (after.isdigit() and before.isalpha()) or SequenceMatcher(None, before, after).ratio() >= 0.6

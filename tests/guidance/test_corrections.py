@@ -7,7 +7,7 @@ from tests.miniature import toy_sentences, toy_translation
 CORRECTED = {
     "the dog often sees the ship.": "das Schiff sieht der Hund ☂ oft.",
     "the dog often sees the bed.": "der Hund hört das Bett.",
-    "the king sees. the door hears.": "die Tür und der Hund sieht hört.",
+    "the king sees. the door hears.": "die Tür sieht. der Hund sieht.",
 }
 
 

@@ -19,9 +19,19 @@ def read(tmp_path):
     "text",
     [
         'neural network,neuronales Netz\n"Smith, Jones","Schmidt, Jonas"\nKubernetes\n',
-        "\ufeffSource;Target\r\n\r\nneural  network ; neuronales Netz\r\n;\r\nSmith, Jones;Schmidt, Jonas\r\nKubernetes;",
-        "Our terms\n\nEN\tDE\tNote\nneural network\tneuronales Netz\ta, b\nSmith, Jones\tSchmidt, Jonas\nKubernetes\t\n",
+        (
+            "\ufeffSource;Target\r\n\r\nneural  network ; neuronales Netz\r\n;\r\nSmith, Jones;Schmidt, Jonas\r\n"
+            "Kubernetes;"
+        ),
+        (
+            "Our terms\n\nEN\tDE\tNote\nneural network\tneuronales Netz\ta, b\nSmith, Jones\tSchmidt, Jonas\n"
+            "Kubernetes\t\n"
+        ),
         "sep=;\nNo.;German;English\n1;neuronales Netz;neural network\n2;Schmidt, Jonas;Smith, Jones\n3;;Kubernetes\n",
+        (
+            "Term ID|German notes|German (Germany)|en-US\n1|x|neuronales Netz|neural network\n"
+            "2||Schmidt, Jonas|Smith, Jones\n3|||Kubernetes\n"
+        ),
         ";neural network;neuronales Netz\n;Smith, Jones;Schmidt, Jonas\n;Kubernetes;Kubernetes\n",
     ],
 )
@@ -37,6 +47,9 @@ def test_files_as_spreadsheets_save_them(read, text):
         ("dog,Hund\ncat,Katze\nSmith, Jones,Schmidt\n", "line 3 has more columns"),
         ('dog,Hund\n"cat,Katze\nfox,Fuchs\n', "line 2.*not closed"),
         (f"dog,{'u' * 300}\n", "line 1.*200 characters"),
+        ("English,French\ndog,chien\n", "line 1 names en and fr"),
+        ("Source,Target\nWashington, D.C.,Washington\n", "line 2 has more columns"),
+        ('en,de,Note\ntree,Baum,"see p. 3\ndog,Hund,\n', "line 2.*not closed"),
         ("source,target\n\n", "no terms"),
     ],
 )

@@ -9,6 +9,8 @@ TERMS = {
     "problem": "Knackpunkt",
     "Deep Blue": "",
     "IT": "EDV",
+    "U.S.": "USA",
+    "COVID-19": "",
 }
 
 
@@ -20,6 +22,9 @@ TERMS = {
         ('"problems"', (1, '"', "Knackpunkt", '"')),
         ("deep blue's", (2, "", "Deep Blue", "'s")),
         ("climate-friendly", (1, "", "Wetterlage", "-friendly")),
+        ("„U.S.“", (1, "„", "USA", "“")),
+        ("covid-19-related", (1, "", "COVID-19", "-related")),
+        ("problem" + "!" * 300, None),
         ("its", None),
         ("problematic", None),
     ],

@@ -1,5 +1,6 @@
 import random
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -44,6 +45,11 @@ def test_words_that_were_missed_are_not_lost():
 def test_words_that_are_withdrawn_and_come_back_are_taken_once():
     assert said(*growing(7), "the", "", "price of energy has") == "the price of energy has"
     assert said(*growing(6), "| the ship", *growing(6), "the price of energy") == "the price of energy"
+
+
+@pytest.mark.parametrize("later", ["We lost the game", "Nobody likes the idea", "their price"])
+def test_withdrawn_words_do_not_swallow_other_speech(later):
+    assert said(*growing(6), "", later) == f"the price of {later}"
 
 
 @given(st.integers(0, 10_000))
