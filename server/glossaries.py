@@ -25,8 +25,10 @@ class Overlay(Glossary):
         self._general = general
 
     def _longest(self, words: Sequence[str], start: int) -> tuple[Mention | None, bool]:
-        mentions, may_grow = zip(super()._longest(words, start), self._general._longest(words, start), strict=True)
-        return max(filter(None, mentions), key=lambda mention: mention.length, default=None), any(may_grow)
+        own, own_may_grow = super()._longest(words, start)
+        general, general_may_grow = self._general._longest(words, start)
+        longest = general if general and (not own or general.length > own.length) else own
+        return longest, own_may_grow or general_may_grow
 
 
 def room_terms(message: SetGlossary, pair: str, served: Iterable[str]) -> list[Pair]:

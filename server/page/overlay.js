@@ -17,6 +17,10 @@ let silence;
 
 function show(transcript, update) {
   transcript.show(update);
+  holdOn();
+}
+
+function holdOn() {
   clearTimeout(silence);
   silence = setTimeout(() => [captions, source].forEach((shown) => shown.clear()), hold);
 }
@@ -35,5 +39,6 @@ new Viewer(asked.get("room"), asked.get("lang"), {
     captions.language = message.lang;
     show(captions, message);
   },
+  onCorrection: (message) => captions.correct(message) && holdOn(),
   onSource: asked.get("source") === "1" ? (update) => show(source, update) : undefined,
 });

@@ -17,7 +17,7 @@ const ASK_AGAIN = 1000; // milliseconds
 
 const name = asked.get("room");
 const announce = announcer(byId("announcements"));
-const transcript = new Transcript(byId("captions"), KEPT.following, (text) => announce(text, language));
+const transcript = new Transcript(byId("captions"), KEPT.following, ({ text }) => announce(text, language));
 let room = null; // the server's last word on it
 let preferred = asked.get("lang") ?? browserMemory.get("language");
 let language = null; // null until the room's languages are known
@@ -50,13 +50,20 @@ function watch() {
   transcript.clear();
   transcript.language = language ?? "";
   viewer?.close();
-  const listener = language === room?.source ? { onSource: show, onTranslation() {} } : { onTranslation: show };
+  const listener =
+    language === room?.source ? { onSource: show, onTranslation() {} } : { onTranslation: show, onCorrection };
   viewer = new Viewer(name, listener.onSource ? null : language, { ...listener, onState });
 }
 
 function show(update) {
   if (!room?.live) question ??= setTimeout(askAboutRoom, jitter(ASK_AGAIN));
   if (language) transcript.show(update); // else it comes again, once the language is chosen
+}
+
+function onCorrection(message) {
+  if (!transcript.correct(message) || !message.text) return;
+  announce("Corrected:", "en");
+  announce(message.text, language);
 }
 
 function onState(state, explanation) {

@@ -3,13 +3,16 @@
 import { lookUp } from "./addresses.js";
 import { offerDarkMode } from "./appearance.js";
 import { keepScreenAwake } from "./awake.js";
+import { offerCorrecting } from "./correcting.js";
 import { byId } from "./dom.js";
+import { offerEdits } from "./edits.js";
 import { invite, offerCopying } from "./invitation.js";
 import { tabMemory } from "./memory.js";
 import { Microphone, canRecognise } from "./microphone.js";
 import { isStopped, showState } from "./notices.js";
+import { operator } from "./operator.js";
 import { Original } from "./original.js";
-import { showPanes, transcriptIn } from "./panes.js";
+import { retirePanes, showPanes, transcriptIn } from "./panes.js";
 import { offerLag, offerSettings, sourceOf, targetOf } from "./settings.js";
 import { Stream } from "./stream.js";
 import { Typing } from "./typing.js";
@@ -18,13 +21,14 @@ const ASK_AGAIN = 2000; // milliseconds
 
 let info; // the server's description of itself
 let choice; // the `pairs` and `room`
+let spoken; // the choice that the translations on the screen belong to
 let state;
 
 const sourceLanguage = () => sourceOf(choice.pairs[0]);
 const original = new Original((update) => transcriptIn(sourceLanguage()).show(update));
 const stream = new Stream({
   onState,
-  onBegin: () => choice.pairs.forEach((pair) => transcriptIn(targetOf(pair)).finish()),
+  onBegin,
   onTranslation: (message) => transcriptIn(message.lang)?.show(message),
 });
 const input = { say, onProblem: (explanation) => (byId("problem").textContent = explanation) };
@@ -35,6 +39,21 @@ function say(stable, tentative, end) {
   if (stable.length || tentative.length) input.onProblem("");
   original.hear(stable, tentative, end);
   stream.say(stable, tentative, end);
+}
+
+function onBegin() {
+  for (const pair of choice.pairs) transcriptIn(targetOf(pair)).finish();
+  if (choice.room !== spoken.room) retirePanes();
+  spoken = choice;
+}
+
+function onFinish(segment, language) {
+  const pair = spoken.pairs.find((each) => targetOf(each) === language);
+  if (pair && language !== sourceLanguage()) offerCorrecting(segment, spoken.room, pair);
+}
+
+function onListed(room, pair, corrections) {
+  if (room === spoken.room) transcriptIn(targetOf(pair)).correctAll(corrections);
 }
 
 function fallSilent() {
@@ -61,7 +80,7 @@ function onState(newState, message) {
 }
 
 function useToken(token) {
-  tabMemory.set("token", (stream.token = token));
+  tabMemory.set("token", (stream.token = operator.token = token));
 }
 
 /** The token leaves the address bar, since this page may be on the hall's screen. */
@@ -73,10 +92,12 @@ function takeTokenFromLink() {
 
 function showChoice(newChoice) {
   choice = newChoice;
+  spoken ??= choice;
   const targets = choice.pairs.map(targetOf);
-  showPanes([sourceLanguage(), ...targets]);
+  showPanes([sourceLanguage(), ...targets], onFinish);
   byId("line").lang = sourceLanguage();
   invite(info, choice.room, targets);
+  offerEdits(choice, onListed);
 }
 
 /** Tentative words are finished first: the old stream would translate them, and the new one would again. */

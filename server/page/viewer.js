@@ -18,11 +18,11 @@ export class Viewer {
   #tentative = { translation: "", source: "" };
 
   /**
-   * The listener has `onState(state, explanation)` and `onTranslation(message)`, and perhaps `onSource(update)`.
-   * The last two are called only when the text changes.
+   * The listener has `onState(state, explanation)` and `onTranslation(message)`, and perhaps `onSource(update)`,
+   * of which the last two are called only when the text changes. It may have `onCorrection(message)` too.
    */
   constructor(room, lang, listener) {
-    this.#query = { room, lang, source: listener.onSource && 1 };
+    this.#query = { room, lang, source: listener.onSource && 1, corrections: listener.onCorrection && 1 };
     this.#listener = listener;
     this.#original = new Original(listener.onSource);
     this.#socket.open();
@@ -49,6 +49,7 @@ export class Viewer {
     this.#socket.expectMessage(jitter(SILENCE));
     if (message.type === "translation") this.#onTranslation(message);
     else if (message.type === "source") this.#onSource(message);
+    else if (message.type === "correction") this.#listener.onCorrection(message);
     else if (message.type === "error") this.#onError(message);
   }
 

@@ -167,6 +167,55 @@ def test_typed_words_reach_all_three_views(talk):
     assert HUND in download.value.path().read_text(encoding="utf-8")
 
 
+def test_a_correction_is_marked_in_every_view_until_it_is_removed(talk):
+    speaker, phone, overlay = talk.speaker(), talk.viewer(), talk.viewer("overlay", "&hold=1000")
+    fixed = "das <b>Schiff</b> sieht."
+    paste(speaker, f"{DOG} {KING}\n\n")
+    expect_captions(phone, HUND, FURST)
+    speaker.get_by_role("region", name="German").get_by_role("button", name=FURST).focus()
+    speaker.keyboard.press("ArrowUp")
+    speaker.keyboard.press("Enter")
+    expect(field := speaker.get_by_label("Corrected translation")).to_have_value(HUND)
+    field.fill(fixed)
+    field.press("Enter")
+    expect(pane(speaker, "German")).to_have_text([f"{fixed} (corrected)", FURST])
+    for page in phone, overlay:
+        expect_captions(page, f"{fixed} (corrected)", FURST)
+    expect(phone.locator("#announcements")).to_contain_text(f"Corrected:{fixed}")
+
+    speaker.get_by_role("button", name="German terms").click()
+    for name, line in ("sources", DOG), ("corrections", fixed):
+        with speaker.expect_download() as download:
+            speaker.get_by_role("button", name=f"Export the {name}").click()
+        assert download.value.path().read_text(encoding="utf-8") == f"{line}\n"
+    speaker.get_by_role("button", name="Remove").click()
+    expect_captions(phone, HUND, FURST)
+    speaker.keyboard.press("Escape")
+    expect(pane(speaker, "German")).to_have_text([HUND, FURST])
+
+
+def test_a_glossary_is_pasted_or_loaded_and_its_errors_are_shown(talk):
+    speaker = talk.speaker()
+    speaker.get_by_role("button", name="German terms").click()
+    glossary, outcome = speaker.get_by_label("Glossary"), speaker.locator("#edits-outcome")
+    glossary.fill("king,Zar\nking,Kaiser")
+    speaker.get_by_role("button", name="Save the terms").click()
+    expect(outcome).to_contain_text("lines 1 and 2")
+    for encoding, said in ("cp1252", "not UTF-8"), ("utf-8-sig", "2 terms are in force"):
+        content = "king;Kaiser\r\nMunich;München, Bayern\r\n".encode(encoding)
+        speaker.get_by_label("load a file").set_input_files(
+            {"name": "a.csv", "mimeType": "text/csv", "buffer": content}
+        )
+        expect(outcome).to_contain_text(said)
+    expect(glossary).to_have_value('en,de\nking,Kaiser\nMunich,"München, Bayern"\n')
+    speaker.keyboard.press("Escape")
+    paste(speaker, f"{KING}\n\n")
+    expect(pane(speaker, "German")).to_contain_text(["Kaiser"])
+    expect(pane(speaker, "Arabic")).to_have_text([FURST])
+    speaker.get_by_role("button", name="Kaiser").click()
+    expect(speaker.get_by_role("dialog", name="Correct this segment")).to_be_visible()
+
+
 def test_only_the_word_being_typed_can_be_edited(talk):
     speaker = talk.speaker()
     write(speaker, "the dot")
