@@ -1,16 +1,14 @@
 """Policies by name."""
 
-import logging
-
-from simul.agents.fixed import FAMILIES, PLAIN, wait_k
+from simul.agents.fixed import FAMILIES, PLAIN
 from simul.agents.learned import read_policy
 from simul.decoding.policy import Policy
 from simul.errors import SimulError
-from simul.model.pack import POLICY, Pack
+from simul.model.pack import BUILT_IN, POLICY, Pack
 
 POLICIES = ("learned", *PLAIN, *FAMILIES)
 DIALLED = ("learned", "wait-k")  # these take the lag from each observation
-log = logging.getLogger(__name__)
+PORTABLE = BUILT_IN / "portable" / POLICY  # it sees only what any model has
 
 
 def check_policy(name: str) -> str:
@@ -25,7 +23,4 @@ def find_policy(name: str, pack: Pack, lag: float) -> Policy:
         return FAMILIES[name].nearest(lag)
     if name in PLAIN:
         return PLAIN[name]
-    if POLICY in pack.parts:
-        return read_policy(pack.parts[POLICY])
-    log.warning("%s has no learned policy, so wait-k is used; `simul train` makes one", pack.name)
-    return wait_k
+    return read_policy(pack.parts.get(POLICY, PORTABLE))

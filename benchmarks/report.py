@@ -59,7 +59,7 @@ def describe(translator: Translator) -> str:
     model = translator.engine.model
     base, parts = model.pack.manifest.base, model.pack.parts
     name = base.folder.name if base.folder else f"{base.name}@{(base.revision or 'main')[:8]}"
-    policy = "learned" if POLICY in parts else "wait-k"
+    policy = "learned" if POLICY in parts else "portable learned"
     return (
         f"{name} with {', '.join(parts) or 'no pack'}; {translator.pair}, {model.precision}, "
         f"window {translator.engine.window}, {policy} at lag {translator.lag:g}"

@@ -21,11 +21,8 @@ BASE = Base("google-t5/t5-base", "a9723ea7f1b39c1eae772870f3b547bf6ef7e6c1")
 WINDOW = 2
 DEV = "--dev-source {work}/dev.en --dev-reference {work}/dev.de"
 COMMANDS = {
-    "adapter": "adapt --model {work}/base --source {work}/parallel.en --reference {work}/parallel.de "
-    f"--teacher {BASE.name} --targets references --word-level 1 --rank 32 --steps 100000 --minutes 62 "
-    "--out {work}/en-de-adapted",
-    "policy": f"train --model {{work}}/en-de-adapted --source {{work}}/sample.en {DEV} "
-    "--warm-start 6144 --iterations 0 --dev-lines 256 --out {work}/en-de",
+    "policy": f"train --model {{work}}/base --source {{work}}/sample.en {DEV} "
+    "--warm-start 6144 --iterations 24 --dev-lines 144 --out {work}/en-de",
     "portable": f"train --model {{work}}/base --window 4 --features portable --source {{work}}/sample.en {DEV} "
     "--warm-start 2048 --iterations 0 --out {work}/portable",
 }
@@ -52,7 +49,8 @@ def install(work: Path) -> None:
 
     german, portable = read_pack(work / "en-de"), read_pack(work / "portable")
     write_pack(BUILT_IN / "en-de", german.manifest, {**german.parts, CARD: credited(german)})
-    for name, content in (POLICY, portable.parts[POLICY].read_bytes()), (CARD, credited(portable)):
+    card = credited(portable).replace(b"# en-de", b"# The portable policy", 1)
+    for name, content in (POLICY, portable.parts[POLICY].read_bytes()), (CARD, card):
         with atomically(BUILT_IN / "portable" / name) as path:
             path.write_bytes(content)
     untrained("en-fr", "en-fr", SMALL)

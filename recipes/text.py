@@ -7,7 +7,7 @@ from simul.files import read_aligned, read_lines
 
 PARALLEL = ("dialogue", "europarl", "ntrex-flores", "tatoeba")
 ENGLISH_ONLY = ("speeches", "tutorials")
-HELD_OUT = 6  # every sixth line is kept from the adapter: a policy must learn how the model does on new text
+HELD_OUT = 6  # every sixth line is kept from adapters: a policy must learn how the model does on new text
 SHORT, LONG = 11, 45  # words. A shorter line offers a policy few choices; a longer one is slow
 
 type Pairs = list[tuple[str, str]]
@@ -29,7 +29,7 @@ def open_pairs(data: Path, held_out: bool | None = None, tatoeba_words: int = 7)
 
 
 def write_text(data: Path, work: Path) -> None:
-    """parallel.* for the adapter, sample.en for the policies, and dev.* for their dials."""
+    """parallel.* for `simul adapt`, sample.en for the policies, and dev.* for their dials."""
     work.mkdir(parents=True, exist_ok=True)
     parallel = open_pairs(data, held_out=False, tatoeba_words=9)
     _write(work / "parallel", [pair for pair in parallel if len(pair[0].split()) <= LONG])

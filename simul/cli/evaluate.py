@@ -97,10 +97,7 @@ def _run_policies(arguments: Namespace, logged: list[Run]) -> list[Run]:
     _check_curves([name + suffix for suffix in suffixes for name in names], logged, arguments.baseline)
     _check_writable(arguments.out)
     engine = load_engine(arguments)
-    trials = plan(names, lags, engine.model.pack)
-    # The pack may have turned `learned` into `wait-k`.
-    _check_curves([trial.name + suffix for suffix in suffixes for trial in trials], logged, arguments.baseline)
-    return run_trials(engine, trials, material)
+    return run_trials(engine, plan(names, lags, engine.model.pack), material)
 
 
 def _read_material(arguments: Namespace) -> Material:

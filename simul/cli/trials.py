@@ -1,6 +1,5 @@
 """What `simul eval` runs: each policy at each of its settings, over the whole test set."""
 
-import logging
 from collections.abc import Iterable, Sequence
 from importlib.metadata import version
 from itertools import product
@@ -9,7 +8,7 @@ from typing import NamedTuple
 from tqdm import tqdm
 
 from simul.agents.catalog import DIALLED, check_policy, find_policy
-from simul.agents.fixed import FAMILIES, wait_k
+from simul.agents.fixed import FAMILIES
 from simul.api import DEFAULT_LAG
 from simul.cli.material import Material
 from simul.cli.plugins import is_plugin, load_object
@@ -17,8 +16,6 @@ from simul.decoding.engine import Engine
 from simul.decoding.policy import Policy
 from simul.evaluation.runs import Run
 from simul.model.pack import Pack
-
-log = logging.getLogger(__name__)
 
 
 class Trial(NamedTuple):
@@ -36,18 +33,13 @@ def check_policies(names: Iterable[str]) -> list[str]:
 
 
 def plan(names: Iterable[str], lags: Sequence[float], pack: Pack) -> list[Trial]:
-    """No policy runs twice at a setting, even where `learned` turns out to be `wait-k`."""
-    trials = (trial for name in names for trial in _trials(name, lags, pack))
-    return list({(trial.name, trial.setting): trial for trial in trials}.values())
+    return [trial for name in names for trial in _trials(name, list(dict.fromkeys(lags)), pack)]
 
 
 def _trials(name: str, lags: Sequence[float], pack: Pack) -> list[Trial]:
     if family := FAMILIES.get(name):
         return [Trial(name, knob, family.make(knob)) for knob in family.grid]
     policy = load_object(name) if is_plugin(name) else find_policy(name, pack, DEFAULT_LAG)
-    if name == "learned" and policy is wait_k:
-        log.warning("the results therefore show wait-k, and no curve named learned")
-        name = "wait-k"
     if name in DIALLED or is_plugin(name):
         return [Trial(name, lag, policy, lag) for lag in lags]
     return [Trial(name, None, policy)]

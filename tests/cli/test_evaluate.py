@@ -52,12 +52,9 @@ def test_each_kind_of_policy_runs_at_its_own_settings(evaluate, tmp_path, transl
     assert {"curve.png", "report.html"} <= {path.name for path in (tmp_path / "out").iterdir()}
 
 
-def test_wait_k_is_not_passed_off_as_learned(evaluate, tmp_path):
-    status, out, err = evaluate("--lag", "2,3")
-    assert status == 0
-    assert points(tmp_path) == [("wait-k", 2), ("wait-k", 3)]
-    assert not any(line.startswith("learned") for line in out.splitlines())
-    assert "no learned policy" in err
+def test_a_bare_model_gets_the_portable_policy(evaluate, tmp_path):
+    assert evaluate("--lag", "2,3")[0] == 0
+    assert points(tmp_path) == [("learned", 2), ("learned", 3), ("wait-k", 2), ("wait-k", 3)]
 
 
 def test_logs_alone_need_no_model(run, tmp_path):
