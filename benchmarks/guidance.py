@@ -65,10 +65,15 @@ def reference_terms(lines: Sequence[Pair]) -> dict[str, str]:
 def terms(plain: Translator, data: Path) -> Iterator[Row]:
     lines = pairs(data / "test" / "ted2013")
     real = reference_terms(lines)
+    always = {
+        source: target
+        for source, target in real.items()
+        if all(target in line[1] for line in lines if _mentions(Glossary([(source, target)]), line[0]))
+    }
     invented = dict(zip(real, map("".join, product(FIRST_HALVES, SECOND_HALVES)), strict=False))
     lines = [line for line in lines if _mentions(Glossary(real.items()), line[0])]
     yield {"glossary": "none", "lines": len(lines), **score(plain, lines)[0]}
-    for name, entries in ("from the references", real), ("invented words", invented):
+    for name, entries in ("usual in the references", real), ("always in them", always), ("invented", invented):
         row, texts = score(guided(plain, Guide(glossary := Glossary(entries.items()))), lines)
         counts = [
             (wanted, text.lower().count(term.lower()))

@@ -6,10 +6,9 @@ from typing import NamedTuple
 from simul.decoding.engine import Engine
 from simul.decoding.memorising import memorise
 from simul.guidance.corrections import Pair
-from simul.guidance.glossary import Glossary
+from simul.guidance.glossary import Glossary, Overlay
 from simul.guidance.guide import Guide
 from simul.guidance.table import Memory, Table
-from simul.server.glossaries import Overlay
 from simul.transcripts.words import split_words
 
 

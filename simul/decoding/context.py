@@ -1,6 +1,7 @@
 """What all the sentences of one engine share."""
 
 import threading
+from collections.abc import Callable
 
 import numpy as np
 
@@ -15,6 +16,8 @@ class Context:
         config, pieces = model.config, model.tokenizer.target_pieces
         self.model, self.guesser = model, guesser
         self.kinds = Kinds(pieces, config.end_token)
+        # Whether the model translates a term so by itself. The engine, which can run it, sets this.
+        self.knows: Callable[[str, str], bool] = lambda source, target: False
         self.lock = threading.Lock()  # held while the caches are written, or may grow
         self.source_cache = Cache(model.runtime, config, 2 * (config.encoder_layers + config.decoder_layers))
         self.target_cache = Cache(model.runtime, config, 2 * config.decoder_layers)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
-from functools import partial
+from functools import lru_cache, partial
 from math import ceil
 from pathlib import Path
 
@@ -11,6 +11,7 @@ import numpy as np
 from simul.decoding import passes
 from simul.decoding.context import Context
 from simul.decoding.guesser import Guesser, load_guesser
+from simul.decoding.memorising import knows
 from simul.decoding.observation import masks, observe
 from simul.decoding.policy import Action, Policy
 from simul.decoding.segment import Segment
@@ -25,6 +26,7 @@ from simul.model.pack import CORRECTIONS, resolve
 from simul.transcripts.words import split_words
 
 MAX_LAG = 1000
+KNOWN_TERMS = 20_000
 CHUNK = 48  # sentences in one call: more would pad more, and push the gathered keys out of the CPU's cache
 MIN_SHARED = 6  # fewer sentences are quicker on one core, which reads the weights once
 
@@ -40,6 +42,7 @@ class Engine:
 
     def __init__(self, model: Model, guesser: Guesser | None = None, window: int | None = None) -> None:
         self.model, self.context = model, Context(model, guesser)
+        self.context.knows = lru_cache(KNOWN_TERMS)(partial(knows, self.context))
         self.window = model.pack.manifest.window if window is None else window
         self.guide = Guide()  # for segments that are given none
         self._pool = ThreadPoolExecutor(model.runtime.workers, "engine")

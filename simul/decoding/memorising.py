@@ -1,5 +1,6 @@
 """Turning corrected translations into memories, with one pass of the model over each."""
 
+import math
 from collections.abc import Iterator, Sequence
 from functools import partial
 from itertools import accumulate, batched, pairwise
@@ -21,6 +22,7 @@ from simul.transcripts.words import split_words
 
 MAX_WORDS, MAX_CHARACTERS = 400, 4000
 BATCH = 16  # sentences: live streams wait for the engine meanwhile
+KNOWN = 0.05
 FIRST_SPELLING = 900  # far from the numbers of the source's stand-ins
 
 
@@ -44,6 +46,13 @@ def memorise(context: Context, pairs: Sequence[Pair]) -> list[Memory]:
     """A memory for each sentence, in order. It is safe to call beside running streams."""
     found = {replayed.number: _memory(replayed) for replayed in replay(context, pairs)}
     return [found[number] for number in sorted(found)]
+
+
+def knows(context: Context, source: str, target: str) -> bool:
+    """Whether this is a likely translation of a term that is heard by itself."""
+    for _, _, tokens, _, moments in replay(context, [(source, target)]):
+        return math.prod(moment.probability(token) for moment, token in zip(moments, tokens[:-1], strict=False)) > KNOWN
+    return False
 
 
 def replay(context: Context, pairs: Sequence[Pair]) -> Iterator[Replayed]:

@@ -217,7 +217,7 @@ class Sentence:
         place = 0
         while place < len(words):
             if steering.glossary and (mention := steering.glossary.mention(words, place)):
-                self._add_mention(steering, mention)
+                self._add_mention(steering, mention, words[place : place + mention.length])
                 place += mention.length
             else:
                 self._add(words[place])
@@ -228,19 +228,20 @@ class Sentence:
             if complete:
                 self.translatable, self.copies.unwritten = True, []  # the correction says what is written
 
-    def _add_mention(self, steering: Steering, mention: Mention) -> None:
-        """The first word is heard as the term's translation, and the others as nothing."""
-        tokenizer, first = self.context.model.tokenizer, len(self.source)
+    def _add_mention(self, steering: Steering, mention: Mention, words: Sequence[str]) -> None:
+        """A term that the model would translate otherwise is heard as its translation, all in its first word."""
+        tokenizer, first, count = self.context.model.tokenizer, len(self.source), len(self.words) + len(words)
         text = mention.before + mention.target + mention.after
         if not is_spellable(f"{mention.before}x{mention.after}", tokenizer):
             self._add(text, self.copies.stand_in(text))
         elif mention.verbatim or not (tokenizer.spells(mention.target) and is_spellable(text, tokenizer)):
             self._add(text, mention.before + self.copies.stand_in(mention.target) + mention.after)
         else:
-            self._add(text, text)
+            for word in words if self.context.knows(mention.term, mention.target) else [text]:
+                self._add(word)
             steering.placing.expect(mention.target, slice(first, len(self.source)))
-        self.words += [""] * (mention.length - 1)
-        self.word_starts += [first] * (mention.length - 1)
+        self.word_starts += [first] * (count - len(self.words))
+        self.words += [""] * (count - len(self.words))
 
     def _add(self, word: str, masked: str | None = None) -> None:
         model = self.context.model

@@ -26,6 +26,7 @@ class Mention(NamedTuple):
     target: str
     after: str
     verbatim: bool
+    term: str  # as the glossary spells its source
 
 
 class Glossary:
@@ -89,6 +90,18 @@ class Glossary:
         return found, True
 
 
+class Overlay(Glossary):
+    """Terms that win over those of a general glossary, unless it has a longer one. That glossary is not copied."""
+
+    def __init__(self, terms: Iterable[Sequence[str]], general: Glossary) -> None:
+        super().__init__(terms)
+        self._general = general
+
+    def _longest(self, words: Sequence[str], start: int) -> tuple[Mention | None, bool]:
+        (own, may_grow), (general, also_may) = super()._longest(words, start), self._general._longest(words, start)
+        return max(filter(None, (own, general)), key=lambda found: found.length, default=None), may_grow or also_may
+
+
 def _folded(word: str) -> str:
     return unicodedata.normalize("NFC", word).casefold().replace("’", "'")
 
@@ -114,4 +127,4 @@ def _mention(term: Term, words: Sequence[str], staying: int, plural: str) -> Men
     before = before.removesuffix(source.removesuffix(source.lstrip(OPENING)))
     after = after.removeprefix(source.removeprefix(source.rstrip(CLOSING)))
     verbatim = _folded(term.target) == _folded(source)
-    return Mention(len(words), before, term.target + plural * verbatim, after, verbatim)
+    return Mention(len(words), before, term.target + plural * verbatim, after, verbatim, source)

@@ -48,7 +48,7 @@ def read_glossary(path: str | Path, languages: tuple[str, str]) -> Glossary:
 
 def parse_glossary(text: str, languages: tuple[str, str]) -> Glossary:
     """Without a header, the first two columns are the source and the target."""
-    rows = _table(text.removeprefix("\ufeff"))
+    rows = _table(text)
     first = min((next(n for n, cell in enumerate(cells) if cell) for _, cells in rows), default=0)
     source, target = first, first + 1
     for place, (_, cells) in enumerate(rows[:HEADER_ROWS]):
@@ -66,8 +66,15 @@ def parse_glossary(text: str, languages: tuple[str, str]) -> Glossary:
     )
 
 
+def names_languages(text: str, languages: tuple[str, str]) -> bool:
+    """Whether its header names both languages, and not just the columns' roles."""
+    headers = ([_label(cell) for cell in cells] for _, cells in _table(text)[:HEADER_ROWS])
+    return any(all(_columns(labels, _language_names(code)) for code in languages) for labels in headers)
+
+
 def _table(text: str) -> Rows:
     """The rows that hold anything, split at the separator that divides most of them."""
+    text = text.removeprefix("\ufeff")
     if hint := EXCEL_HINT.match(text):
         return _rows(text, hint[1])[1:]
 

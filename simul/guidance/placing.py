@@ -1,7 +1,6 @@
 """Writing each glossary term where the model turns to it.
 
-The model hears the term's translation in place of the term, so it builds the sentence around the right gender and
-mostly copies it. Once it starts to, or starts a word of its own for it, the rest of the term is forced.
+Once it starts the term, or starts a word of its own while it attends to the mention, the rest of the term is forced.
 """
 
 import re
@@ -49,16 +48,22 @@ class Placing:
         if self._begun:
             start, tokens = self._begun[-1]
             if (done := len(target) - start) < len(tokens):
-                return Choice(tokens[done], 1.0)
+                return Choice(self._inflected(tokens[done:], choice.token), 1.0)
         if (wanted := self._beginning(moment, choice.token)) is None:
             return choice
         self._begun += ((len(target), tokens := self._tokens(wanted.text, moment)),)
-        return Choice(tokens[0], SURE)
+        return Choice(self._inflected(tokens, choice.token), SURE)
 
     def allows(self, target: list[int], token: int) -> bool:
         """A term may take an ending, but not grow into another word."""
         start, tokens = next((begun for begun in reversed(self._begun) if begun[0] < len(target)), (0, []))
         return not tokens or bool(ENDING.fullmatch(self._tokenizer.decode([*target[start + len(tokens) :], token])))
+
+    def _inflected(self, remaining: list[int], chosen: int) -> int:
+        """The term's next token, or the model's own if that is the last one with an ending."""
+        rest, own = self._tokenizer.decode(remaining), self._tokenizer.decode([chosen])
+        is_inflected = len(remaining) == 1 and own.startswith(rest) and ENDING.fullmatch(own.removeprefix(rest))
+        return chosen if is_inflected else remaining[0]
 
     def _beginning(self, moment: Moment, token: int) -> _Wanted | None:
         piece = self._tokenizer.target_pieces[token]

@@ -21,7 +21,7 @@ MARKS = ".,;:!?。，、！？"
 MIN_WORDS, USUAL_WORDS, MAX_WORDS = 3, 22, 60  # past the usual length, ever weaker evidence ends a segment
 MAX_UNMARKED = 30  # words in a row, after which the speech is taken to have no punctuation
 LOWER_CASE_START = 16  # a stream that starts in lower case counts as this many such words
-HOLD, CUT = 0.25, 0.5  # how likely an end must be to wait for another word, and then to cut
+HOLD, CUT = 0.12, 0.3  # how likely an end must be to wait for another word, and then to cut
 COMMA_SHARE = 0.2  # cutting at a comma does little harm
 
 

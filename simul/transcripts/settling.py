@@ -7,7 +7,7 @@ from itertools import zip_longest
 import msgspec
 
 # A word has settled when this many more have come without changing it. Full stops come and go for longer.
-GROWTH, GROWTH_AFTER_STOP = 3, 5
+GROWTH, GROWTH_AFTER_STOP = 2, 3
 MAX_ALIGNED = 100  # words after the first change; the rest are compared place by place
 MAX_COMPARED = 40  # characters of a word
 SMALL_REVISION, MAX_INSERTED = 3, 8  # words

@@ -25,8 +25,8 @@ def growing(count):
 
 
 def test_a_word_settles_once_more_have_come_without_changing_it():
-    assert said(*growing(3)) == ""
-    assert said(*growing(6)) == "the price of"
+    assert said(*growing(2)) == ""
+    assert said(*growing(5)) == "the price of"
 
 
 def test_words_that_came_all_at_once_have_not_settled():
@@ -34,22 +34,22 @@ def test_words_that_came_all_at_once_have_not_settled():
 
 
 def test_a_revision_of_a_taken_word_is_not_doubled():
-    assert said(*growing(7), "The prize of energy, has come down.") == "the price of energy has come down."
+    assert said(*growing(6), "The prize of energy, has come down.") == "the price of energy has come down."
 
 
 def test_words_that_were_missed_are_not_lost():
-    assert said(*growing(6), "the low price of energy") == "the price of low energy"
-    assert said(*growing(6), "we never said that") == "the price of we never said that"
+    assert said(*growing(5), "the low price of energy") == "the price of low energy"
+    assert said(*growing(5), "we never said that") == "the price of we never said that"
 
 
 def test_words_that_are_withdrawn_and_come_back_are_taken_once():
-    assert said(*growing(7), "the", "", "price of energy has") == "the price of energy has"
-    assert said(*growing(6), "| the ship", *growing(6), "the price of energy") == "the price of energy"
+    assert said(*growing(6), "the", "", "price of energy has") == "the price of energy has"
+    assert said(*growing(5), "| the ship", *growing(5), "the price of energy") == "the price of energy"
 
 
 @pytest.mark.parametrize("later", ["We lost the game", "Nobody likes the idea", "their price"])
 def test_withdrawn_words_do_not_swallow_other_speech(later):
-    assert said(*growing(6), "", later) == f"the price of {later}"
+    assert said(*growing(5), "", later) == f"the price of {later}"
 
 
 @given(st.integers(0, 10_000))
