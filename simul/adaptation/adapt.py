@@ -6,6 +6,7 @@ from random import Random
 
 import numpy as np
 
+from simul.adaptation import ranks
 from simul.adaptation.alignment import build_shortlist
 from simul.adaptation.batches import Batches, Example
 from simul.adaptation.lora import as_adapter
@@ -20,7 +21,7 @@ from simul.model.adapter import adapter_bytes, read_adapter
 from simul.model.card import card
 from simul.model.hub import pinned
 from simul.model.loading import load_tokenizer, load_weights, weights_identity
-from simul.model.pack import ADAPTER, CARD, CORRECTIONS, GUESSER, SHORTLIST, Pack, resolve, write_pack
+from simul.model.pack import ADAPTER, CARD, CORRECTIONS, COUNTS, GUESSER, SHORTLIST, WEIGHTS, Pack, resolve, write_pack
 from simul.model.shortlist import read_shortlist
 from simul.model.torch_runtime import usable_device
 
@@ -49,10 +50,12 @@ def adapt(
     tutor = Teacher(resolve(pack.manifest.pair, teacher) if teacher else pack, usable_device(device))
     if settings.word_level and tutor.tokenizer.target_pieces != tokenizer.target_pieces:
         raise SimulError("word-level distillation needs a teacher with the same target vocabulary")
-    checkpoint = Checkpoint(out, (weights_identity(pack), teacher, settings, lines, dev))
+    count = ranks.count()
+    shares = [(lines[0][rank::count], lines[1][rank::count]) for rank in range(count)]
+    checkpoint = Checkpoint(out, (weights_identity(pack), teacher, settings, *shares, dev))
 
     kind = str(settings.targets)
-    examples = make_examples(*lines, kind, tutor, tokenizer)
+    examples = ranks.pooled(make_examples(*shares[ranks.own()], kind, tutor, tokenizer))
     held_out = make_examples(*dev, kind, tutor, tokenizer) if dev else _hold_out(examples, settings.seed)
     if not examples or not held_out:
         raise SimulError("there are too few usable lines to train on; check that the files are aligned")
@@ -73,9 +76,13 @@ def adapt(
         settings,
         checkpoint,
     )
+    if not ranks.is_first():
+        return curve
 
     # The policy is left behind, because it has learned the states of the model as it was.
-    parts: dict[str, Path | bytes] = {name: pack.parts[name] for name in (GUESSER, CORRECTIONS) if name in pack.parts}
+    parts: dict[str, Path | bytes] = {
+        name: pack.parts[name] for name in (GUESSER, CORRECTIONS, WEIGHTS, COUNTS) if name in pack.parts
+    }
     parts[ADAPTER] = adapter_bytes(
         as_adapter(layers, read_adapter(pack.parts[ADAPTER]) if ADAPTER in pack.parts else {})
     )

@@ -8,6 +8,7 @@ import numpy as np
 from simul.adaptation.batches import Example
 from simul.model.shortlist import WORD_START, Shortlist
 from simul.model.tokenizer import SPACE, Tokenizer
+from simul.search.counts import BITS, Lookup, link_keys
 
 FREQUENT = 8192
 TRANSLATIONS = 8  # kept for each source token
@@ -72,22 +73,26 @@ def _spelling(piece: str) -> str:
     return piece.removeprefix(SPACE).lower()
 
 
-def _align(sources: list[list[int]], targets: list[list[int]]) -> defaultdict[int, list[int]]:
-    """Each source token's likeliest translations by IBM Model 1, among the target tokens given."""
-    occurrences = [(source, token) for source, target in zip(sources, targets, strict=True) for token in target]
-    translations = defaultdict[int, list[int]](list)
-    if not occurrences:
-        return translations
-    owners = np.repeat(np.arange(len(occurrences)), [len(source) for source, _ in occurrences])
-    links = np.array([(heard, token) for source, token in occurrences for heard in source])
-    pairs, pair_of_link = np.unique(links, axis=0, return_inverse=True)
-    heard_counts = np.bincount(np.concatenate(sources).astype(int))[pairs[:, 0]]
+def model_one(sources: list[list[int]], targets: list[list[int]]) -> Lookup:
+    """By IBM Model 1, how often each source token is translated by each target token that it has met."""
+    links = np.concatenate([link_keys(*pair).ravel() for pair in zip(sources, targets, strict=True)])
+    sizes = np.repeat([len(source) for source in sources], [len(target) for target in targets])
+    owners = np.repeat(np.arange(len(sizes)), sizes)  # each link's place in the targets
+    pairs, pair_of_link = np.unique(links, return_inverse=True)
+    heard_counts = np.bincount(np.concatenate(sources).astype(int))[pairs >> BITS]
     probabilities = np.ones(len(pairs))
     for _ in range(ITERATIONS):
         weights = probabilities[pair_of_link]
         probabilities = np.bincount(pair_of_link, weights / np.bincount(owners, weights)[owners]) / heard_counts
-    for pair in np.argsort(-probabilities)[: np.count_nonzero(probabilities > 1e-3)]:
-        heard, token = pairs[pair].tolist()
+    return Lookup(pairs, probabilities)
+
+
+def _align(sources: list[list[int]], targets: list[list[int]]) -> defaultdict[int, list[int]]:
+    """Each source token's likeliest translations, among the target tokens given."""
+    translations = defaultdict[int, list[int]](list)
+    pairs, probabilities = model_one(sources, targets)
+    for pair in pairs[np.argsort(-probabilities)[: np.count_nonzero(probabilities > 1e-3)]].tolist():
+        heard, token = divmod(pair, 1 << BITS)
         if len(translations[heard]) < TRANSLATIONS:
             translations[heard].append(token)
     return translations

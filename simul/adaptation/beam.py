@@ -1,11 +1,13 @@
-"""Batched beam search over whole sentences."""
+"""The beam search, on a Transformer that stays on its device and in its precision."""
 
+import numpy as np
 import torch
 from torch import Tensor
 from torch.nn import functional as F
 
 from simul.model.layout import MASKED, Layout, offsets
 from simul.model.transformer import Transformer
+from simul.search.beam import Beam, Options, search
 
 
 def length_limit(source_tokens: int) -> int:
@@ -14,59 +16,34 @@ def length_limit(source_tokens: int) -> int:
 
 @torch.no_grad()
 def beam_search(
-    transformer: Transformer, sources: list[list[int]], beam: int, writable: Tensor
+    transformer: Transformer, sources: list[list[int]], width: int, writable: Tensor
 ) -> list[list[list[int]]]:
-    """Each source's finished hypotheses, without their end token, by mean log probability from the best.
-
-    A finished hypothesis keeps its place in the beam until better ones push it out.
-    """
+    """Each source's finished hypotheses, without their end token, by mean log probability from the best."""
     config, device = transformer.config, transformer.head.weight.device
     source = transformer.encode_whole(sources)
     limit = length_limit(max(map(len, sources)))
-    store = source.tables[0].new_zeros(2 * config.decoder_layers, limit * beam * len(sources), config.attention_width)
+    store = source.tables[0].new_zeros(2 * config.decoder_layers, limit * width * len(sources), config.attention_width)
     tables = list(store)
-    head_weight, head_bias = (
-        transformer.head.weight.float(),
-        transformer.head.bias.float() + ~writable * MASKED,
-    )
+    head_weight, head_bias = transformer.head.weight.float(), transformer.head.bias.float() + ~writable * MASKED
+    rows, used = torch.zeros((len(sources), 0), dtype=torch.long, device=device), 0
 
-    owners = torch.arange(len(sources), device=device).repeat_interleave(beam)  # (hypotheses,)
-    tokens = torch.full((len(owners), 1), config.start_token, device=device)
-    rows = tokens[:, :0]
-    scores = torch.where(torch.arange(len(owners), device=device) % beam == 0, 0.0, MASKED)
-    lengths = torch.zeros_like(scores)
-    finished = torch.zeros_like(scores, dtype=torch.bool)
-    results: list[list[list[int]]] = [[] for _ in sources]
-    used = 0
-    for step in range(limit):
-        seen = source._replace(rows=source.rows[owners], mask=source.mask[owners])
-        states, entries, _ = transformer.decoder(_next_token(tokens[:, -1], rows), seen, tables)
+    def expand(beam: Beam) -> Options:
+        nonlocal rows, used
+        owners, parents, tokens = (
+            torch.as_tensor(array, device=device) for array in (beam.owners, beam.parents, beam.tokens[:, -1].copy())
+        )
+        seen, rows = source._replace(rows=source.rows[owners], mask=source.mask[owners]), rows[parents]
+        states, entries, _ = transformer.decoder(_next_token(tokens, rows), seen, tables)
         store[:, used : used + len(owners)] = torch.stack(entries)
         rows = torch.cat([rows, torch.arange(used, used + len(owners), device=device).unsqueeze(1)], 1)
         used += len(owners)
+        best = F.linear(states.float(), head_weight, head_bias).log_softmax(1).topk(width + 1)
+        gains, choices = (tensor.flatten().numpy(force=True) for tensor in best)
+        kept = np.flatnonzero((choices == config.end_token) | (beam.tokens.shape[1] < limit))
+        return Options(kept // (width + 1), choices[kept], gains[kept], np.zeros_like(kept))
 
-        gains, choices = F.linear(states.float(), head_weight, head_bias).log_softmax(1).topk(beam)
-        stay = torch.where(torch.arange(beam, device=device) == 0, 0.0, MASKED)
-        totals = scores.unsqueeze(1) + torch.where(finished.unsqueeze(1), stay, gains)
-        lengths = lengths + ~finished
-        best = (totals / lengths.unsqueeze(1)).view(-1, beam * beam).topk(beam).indices
-        best = (best + beam * beam * torch.arange(len(best), device=device).unsqueeze(1)).flatten()
-        parents = best // beam
-        chosen = torch.where(finished[parents], config.end_token, choices.flatten()[best])
-        tokens, finished = torch.cat([tokens[parents], chosen.unsqueeze(1)], 1), chosen == config.end_token
-        scores, lengths, rows = totals.flatten()[best], lengths[parents], rows[parents]
-
-        over = finished.view(-1, beam).all(1).repeat_interleave(beam) | (step == limit - 1)
-        kept = over & finished
-        for owner, hypothesis in zip(owners[kept].tolist(), tokens[kept, 1:].tolist(), strict=True):
-            results[owner].append(hypothesis[: hypothesis.index(config.end_token)])
-        going = (~over).nonzero().flatten()
-        if not len(going):
-            break
-        owners, tokens, rows, scores, lengths, finished = (
-            tensor[going] for tensor in (owners, tokens, rows, scores, lengths, finished)
-        )
-    return results
+    results = search(expand, np.zeros(len(sources), int), width, config.start_token, config.end_token)
+    return [[found.tokens for found in result] for result in results]
 
 
 def _next_token(tokens: Tensor, past: Tensor) -> Layout:

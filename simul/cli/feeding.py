@@ -9,7 +9,7 @@ from simul.errors import SimulError
 from simul.transcripts.formats import read_speech
 from simul.transcripts.incoming import read_pieces
 from simul.transcripts.plain import Cutter
-from simul.transcripts.playback import Player, deliver
+from simul.transcripts.playback import Feedable, Player, deliver
 from simul.transcripts.speech import Speech
 
 LULL = 0.02  # seconds without input, after which a line's end is no longer waited for
@@ -27,7 +27,7 @@ def open_input(path: str, format: str) -> Reader[str | Speech]:
 class Feeder:
     """Adds the pauses: those in the input's own times, and those in which a pipe really brings no change."""
 
-    def __init__(self, stream: Stream, by_lines: bool, pause: float, listener: Listener) -> None:
+    def __init__(self, stream: Feedable, by_lines: bool, pause: float, listener: Listener) -> None:
         self._stream, self._listener, self._pause = stream, listener, None if by_lines else pause
         self._cutter, self._player = Cutter(by_lines), Player(self._pause)
         self._tentative = ""

@@ -22,13 +22,13 @@ class Context:
         self.source_cache = Cache(model.runtime, config, 2 * (config.encoder_layers + config.decoder_layers))
         self.target_cache = Cache(model.runtime, config, 2 * config.decoder_layers)
         # The decoder's columns are these tokens, followed by each sentence's extra ones.
-        self._frequent = model.shortlist.frequent if model.shortlist else np.arange(len(pieces))
-        self.end_column = self.column(config.end_token, self._frequent)
+        self.frequent = model.shortlist.frequent if model.shortlist else np.arange(len(pieces))
+        self.end_column = self.column(config.end_token, self.frequent)
         # A token that is never chosen, to pad with.
         self.filler = next(token for token, piece in enumerate(pieces) if not piece and token != config.end_token)
 
     def token(self, column: int, extra: np.ndarray) -> int:
-        frequent = self._frequent
+        frequent = self.frequent
         return frequent.item(column) if column < len(frequent) else extra.item(column - len(frequent))
 
     def probability(self, probabilities: np.ndarray, extra: np.ndarray, token: int) -> float:
@@ -39,7 +39,7 @@ class Context:
             return 0.0
 
     def column(self, token: int, extra: np.ndarray) -> int:
-        column = int(self._frequent.searchsorted(token))
-        if column < len(self._frequent) and self._frequent[column] == token:
+        column = int(self.frequent.searchsorted(token))
+        if column < len(self.frequent) and self.frequent[column] == token:
             return column
-        return len(self._frequent) + extra.tolist().index(token)
+        return len(self.frequent) + extra.tolist().index(token)

@@ -76,7 +76,7 @@ def replay(context: Context, pairs: Sequence[Pair]) -> Iterator[Replayed]:
 def _prepared(context: Context, number: int, source: list[str], target: list[str]) -> Replayed:
     sentence, spellings = Sentence(context, window=0), dict[str, str]()
     sentence.hear(source, complete=True)
-    tokens = [*_spelled(target, context.model.tokenizer, spellings), context.model.config.end_token]
+    tokens = [*spelled(target, context.model.tokenizer, spellings), context.model.config.end_token]
     return Replayed(number, sentence, tokens, spellings, [])
 
 
@@ -91,7 +91,7 @@ def _memory(replayed: Replayed) -> Memory:
     return Memory(gist(sentence.words), spellings, np.array(tokens), needs, anchors, states)
 
 
-def _spelled(words: list[str], tokenizer: Tokenizer, spellings: dict[str, str]) -> Iterator[int]:
+def spelled(words: list[str], tokenizer: Tokenizer, spellings: dict[str, str]) -> Iterator[int]:
     for word in words:
         if not tokenizer.spells(word):
             spellings[name := f"X{FIRST_SPELLING + len(spellings)}"] = word

@@ -11,7 +11,7 @@ from simul.decoding.context import Context
 from simul.decoding.pieces import END, STOP, WITHHELD
 from simul.decoding.sentence import PROMPT, Sentence, Step
 from simul.guidance.choice import Choice, Moment
-from simul.model.layout import MASKED, Array, continuation, padded
+from simul.model.layout import MASKED, Array, Layout, continuation, padded
 
 
 class Decoded(NamedTuple):
@@ -45,12 +45,17 @@ def encode(context: Context, sentences: Sequence[Sentence]) -> None:
 def run_decoder(context: Context, sentences: Sequence[Sentence], runs: list[list[int]], starts: list[int]) -> Decoded:
     """Run tokens that follow the first `starts` target tokens of each sentence. Nothing is stored."""
     pasts = [sentence.target_rows.index[:start] for sentence, start in zip(sentences, starts, strict=True)]
+    return run_layout(context, sentences, continuation(runs, pasts, causal=True))
+
+
+def run_layout(context: Context, sentences: Sequence[Sentence], layout: Layout) -> Decoded:
+    """Run target tokens against each sentence's source. Nothing is stored."""
     source_rows = padded([s.source_rows.index[: len(s.source) + len(s.unheard)] for s in sentences], fill=-1)
     mask = (source_rows < 0)[:, None] * np.float32(MASKED)
     extra = padded([[*sentence.extra] or [context.filler] for sentence in sentences], fill=context.filler)
     tables = context.target_cache.tables + context.source_cache.tables[2 * context.model.config.encoder_layers :]
     entries, states, probabilities, alignment = context.model.runtime.decode(
-        continuation(runs, pasts, causal=True), [np.maximum(source_rows, 0), mask, extra], tables
+        layout, [np.maximum(source_rows, 0), mask, extra], tables
     )
     return Decoded(entries, states, probabilities, alignment, extra)
 

@@ -20,14 +20,14 @@ def allows(sentence: Sentence, token: int, kind: int) -> bool:
     if sentence.steering and not kind & END and not sentence.steering.placing.allows(sentence.target[1:], token):
         return False
     if kind & END:
-        return not sentence.complete or _covers_source(sentence)
+        return not sentence.complete or covers_source(sentence, sentence.target)
     if not kind & BOUNDARY and not _word_can_grow(sentence, kind):
         return False
-    return not _loops(sentence, token)
+    return not loops(sentence, sentence.target, token)
 
 
-def _covers_source(sentence: Sentence) -> bool:
-    return len(sentence.target) - 1 >= max(1, sentence.source_length / 2 - 3)
+def covers_source(sentence: Sentence, target: list[int]) -> bool:
+    return len(target) - 1 >= max(1, sentence.source_length / 2 - 3)
 
 
 def _word_can_grow(sentence: Sentence, kind: int) -> bool:
@@ -40,9 +40,8 @@ def _word_can_grow(sentence: Sentence, kind: int) -> bool:
     return bool(kind & PUNCTUATION) or sentence.committed == 1
 
 
-def _loops(sentence: Sentence, token: int) -> bool:
+def loops(sentence: Sentence, target: list[int], token: int) -> bool:
     """Whether three tokens would recur more often than the source's own repetitions explain."""
-    target = sentence.target
     if target.count(token) < 2:
         return False
     seen = list(zip(target, target[1:], target[2:], strict=False)).count((target[-2], target[-1], token))

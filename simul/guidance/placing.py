@@ -32,13 +32,17 @@ class Placing:
     def __bool__(self) -> bool:
         return bool(self._wanted)
 
+    @property
+    def terms(self) -> list[str]:
+        return [wanted.text for wanted in self._wanted]
+
     def expect(self, text: str, source: slice) -> None:
         self._wanted += (_Wanted(text, source),)
 
     def resume(self, target: list[int]) -> None:
         """Find the term that a restored target stops in the middle of."""
         for wanted in self._due(target):
-            for tokens in map(self._tokenizer.encode_target, (wanted.text, _capitalised(wanted.text))):
+            for tokens in map(self._tokenizer.encode_target, (wanted.text, capitalised(wanted.text))):
                 if done := next((n for n in range(1, len(tokens)) if target[-n:] == tokens[:n]), 0):
                     self._begun = ((len(target) - done, tokens),)
 
@@ -101,10 +105,10 @@ class Placing:
             joined = tokenizer.encode_target(f"({text}")[len(tokenizer.encode_target("(")) :]
             if tokenizer.decode(joined) == text:
                 return joined
-        if not moment.target and tokenizer.spells(_capitalised(text)):
-            text = _capitalised(text)
+        if not moment.target and tokenizer.spells(capitalised(text)):
+            text = capitalised(text)
         return tokenizer.encode_target(text)
 
 
-def _capitalised(text: str) -> str:
+def capitalised(text: str) -> str:
     return text[0].upper() + text[1:] if text.split()[0].islower() else text

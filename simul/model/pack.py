@@ -27,8 +27,10 @@ POLICY = "policy.safetensors"
 SHORTLIST = "shortlist.safetensors"
 GUESSER = "guesser.json"
 CORRECTIONS = "corrections.json"
+WEIGHTS = "weights.json"
+COUNTS = "counts.safetensors"
 CARD = "README.md"
-PARTS = (ADAPTER, POLICY, SHORTLIST, GUESSER, CORRECTIONS, CARD)
+PARTS = (ADAPTER, POLICY, SHORTLIST, GUESSER, CORRECTIONS, WEIGHTS, COUNTS, CARD)
 
 PAIR = re.compile(r"[A-Za-z_]{2,16}-[A-Za-z_]{2,16}")
 

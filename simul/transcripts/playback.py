@@ -2,16 +2,21 @@
 
 from collections.abc import Iterable, Iterator
 from itertools import pairwise
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple, Protocol
 
 from simul.transcripts.speech import Speech
 from simul.transcripts.words import split_words
 
-if TYPE_CHECKING:
-    from simul.decoding.stream import Stream
-
 PAUSE = 3.0  # seconds
 WORDS_A_SECOND = 2.5  # for speech that has no times
+
+
+class Feedable(Protocol):
+    """A stream, or what stands in for one."""
+
+    def feed(self, stable: str = "", tentative: str = "", *, end: bool = False) -> None: ...
+
+    def flush(self) -> None: ...
 
 
 class Pause(NamedTuple):
@@ -25,7 +30,7 @@ def play(speeches: Iterable[Speech], pause: float | None = PAUSE) -> Iterator[Sp
         yield from player.play(speech)
 
 
-def deliver(event: Speech | Pause, stream: Stream) -> None:
+def deliver(event: Speech | Pause, stream: Feedable) -> None:
     if isinstance(event, Pause):
         stream.flush()
     else:
