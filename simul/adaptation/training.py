@@ -10,6 +10,7 @@ from torch.nn import functional as F
 from torch.utils.data import DataLoader
 from tqdm import tqdm
 
+from simul.adaptation import ranks
 from simul.adaptation.batches import Batch, Batches
 from simul.adaptation.lora import LowRank, add_low_rank
 from simul.adaptation.paths import replay
@@ -37,7 +38,9 @@ def train_adapter(
     layers = add_low_rank(transformer, settings.rank, settings.dropout)
     weights = {name: weight for name, weight in transformer.named_parameters() if weight.requires_grad}
     optimizer = torch.optim.AdamW(weights.values(), betas=(0.9, 0.98), weight_decay=0.01, fused=True)
-    state: dict[str, Any] = checkpoint.load() or {"step": 0, "seconds": 0.0, "curve": []}
+    is_first, count = ranks.is_first(), ranks.count()
+    saved = ranks.from_first(checkpoint.load() if is_first else None)  # the others may not share its disk
+    state: dict[str, Any] = saved or {"step": 0, "seconds": 0.0, "curve": []}
     if "weights" in state:
         transformer.load_state_dict(state["weights"], strict=False)
         optimizer.load_state_dict(state["optimizer"])
@@ -51,40 +54,46 @@ def train_adapter(
         if all(loss <= point["dev_loss"] for point in state["curve"]):
             state["best"] = {name: weight.detach().clone() for name, weight in weights.items()}
         state["curve"].append({"step": state["step"], "dev_loss": loss, "dev_accuracy": accuracy})
-        tqdm.write(f"step {state['step']}: dev loss {loss:.3f}, token accuracy {accuracy:.2%}", bar.fp)
+        if is_first:
+            tqdm.write(f"step {state['step']}: dev loss {loss:.3f}, token accuracy {accuracy:.2%}", bar.fp)
 
     saved_at = last = time.monotonic()
-    with tqdm(total=settings.steps, initial=state["step"], desc="adapt", unit="step", mininterval=1) as bar:
+    numbers = range(state["step"] * count + ranks.own(), settings.steps * count, count)  # of this rank's batches
+    with tqdm(
+        total=settings.steps, initial=state["step"], desc="adapt", unit="step", mininterval=1, disable=not is_first
+    ) as bar:
         if not state["curve"]:
             check()
-        for batch in _loader(batches, range(state["step"], settings.steps), teacher.device):
+        for number, batch in zip(numbers, _loader(batches, numbers, teacher.device), strict=True):
             if progress() >= 1:
                 break
-            torch.manual_seed(settings.seed * settings.steps + state["step"])  # dropout, after a resume too
+            torch.manual_seed(settings.seed * numbers.stop + number)  # dropout, after a resume too
             rate = min(progress() / WARM_UP + 0.01, (1 - progress()) / (1 - WARM_UP))
             optimizer.param_groups[0]["lr"] = settings.learning_rate * rate
             _loss(transformer.train(), teacher, batch, settings.word_level)[0].backward()
+            ranks.average_gradients(weights.values())
             torch.nn.utils.clip_grad_norm_(weights.values(), 1.0)
             optimizer.step()
             optimizer.zero_grad()
 
             now = time.monotonic()
-            state["step"], state["seconds"], last = state["step"] + 1, state["seconds"] + now - last, now
+            seconds = ranks.from_first(state["seconds"] + now - last)  # one clock, so one rate and one last step
+            state["step"], state["seconds"], last = state["step"] + 1, seconds, now
             bar.update()
             checking = progress() * CHECKS >= len(state["curve"])
             if checking:
                 check()
-            if checking or now - saved_at > SAVE_SECONDS:
+            if is_first and (checking or now - saved_at > SAVE_SECONDS):
                 checkpoint.save(state | {"weights": weights, "optimizer": optimizer.state_dict()})
                 saved_at = now
     transformer.eval().load_state_dict(state["best"], strict=False)
     return layers, state["curve"]
 
 
-def _loader(batches: Batches, steps: range, device: torch.device) -> DataLoader[Batch]:
+def _loader(batches: Batches, numbers: range, device: torch.device) -> DataLoader[Batch]:
     """A GPU needs other processes to make its batches, or it would wait for them."""
     workers = 0 if device.type == "cpu" else 2
-    return DataLoader(batches, batch_size=None, sampler=steps, num_workers=workers, collate_fn=_unchanged)
+    return DataLoader(batches, batch_size=None, sampler=numbers, num_workers=workers, collate_fn=_unchanged)
 
 
 def _unchanged(batch: Any) -> Any:

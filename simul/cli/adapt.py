@@ -1,6 +1,6 @@
 """Teach a model to translate from a prefix, and write a pack.
 
-The same command resumes a run that was stopped.
+The same command resumes a run that was stopped. For several processes, start it with `torchrun -m simul adapt`.
 """
 
 import os
@@ -36,17 +36,11 @@ def run(arguments: Namespace) -> None:
     check_destination(arguments.out)
 
     os.environ.setdefault("THP_MEM_ALLOC_ENABLE", "1")  # PyTorch's huge pages: page faults cost a fifth of a step
+    from simul.adaptation import ranks
     from simul.adaptation.adapt import adapt
 
     command = command_line("adapt", arguments, arguments.defaults)
-    adapt(
-        pack,
-        lines,
-        arguments.out,
-        settings,
-        teacher=arguments.teacher,
-        dev=dev,
-        device=arguments.device,
-        command=command,
-    )
-    print(arguments.out)
+    with ranks.joining(arguments.device) as device:
+        adapt(pack, lines, arguments.out, settings, teacher=arguments.teacher, dev=dev, device=device, command=command)
+        if ranks.is_first():
+            print(arguments.out)
