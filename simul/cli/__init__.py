@@ -27,6 +27,8 @@ COMMANDS = {
     "rerank": "rerank",
 }
 
+SHELLS = ("bash", "zsh", "fish", "tcsh", "powershell")
+
 FAILED, MISUSED = 1, 2
 INTERRUPTED, PIPE_CLOSED = 130, 141  # what a shell reports for SIGINT and SIGPIPE
 
@@ -65,9 +67,18 @@ class _Version(Action):
         parser.exit()
 
 
+class _Completion(Action):
+    def __call__(self, parser: ArgumentParser, _: object, shell: object, *__: object) -> NoReturn:
+        from simul.cli.completion import script  # too slow to import on every start
+
+        print(script(parser, str(shell)))
+        parser.exit()
+
+
 def _parser() -> ArgumentParser:
     parser = _Parser(prog="simul", description=__doc__)
     parser.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
+    parser.add_argument("--completion", action=_Completion, choices=SHELLS, help="print a shell's completion script")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
     for name, module_name in COMMANDS.items():
         module = import_module(f"{__name__}.{module_name}")
