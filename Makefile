@@ -12,13 +12,16 @@ UV := $(or $(OWN_UV),uv)
 
 DATA ?= data
 
+# Containers often set this. uv installs no bytecode, so every process would compile PyTorch again.
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: demo test lint bench packs check-wheel
 
 demo: .venv/installed
 	$(BIN)/simul demo $(ARGS)
 
 test: .venv/installed-dev $(SIMULEVAL)/installed
-	SIMULEVAL_PYTHON="$(CURDIR)/$(SIMULEVAL)/bin/python" $(BIN)/pytest $(ARGS)
+	SIMULEVAL_PYTHON="$(CURDIR)/$(SIMULEVAL)/bin/python" $(BIN)/pytest -n auto --maxprocesses 4 --dist worksteal $(ARGS)
 
 lint: .venv/installed-dev
 	PATH="$(CURDIR)/$(BIN):$$PATH" bash .ci/lint
