@@ -58,11 +58,11 @@ def test_each_kind_of_target_trains_the_model(run, targets, word_level):
 
 def test_an_interrupted_run_resumes_to_the_same_pack(run, tmp_path):
     unbroken = run("unbroken")
-    with interrupt(training, "_loss", after=3):
+    with interrupt(torch.Tensor, "backward", after=3):
         run("resumed")
     with pytest.MonkeyPatch.context() as patch:
-        loss, steps = training._loss, []
-        patch.setattr(training, "_loss", lambda *arguments: steps.append(1) or loss(*arguments))
+        backward, steps = torch.Tensor.backward, []
+        patch.setattr(torch.Tensor, "backward", lambda loss: steps.append(1) or backward(loss))
         assert run("resumed") == unbroken
 
     assert len(steps) == 2
