@@ -28,6 +28,11 @@ def expecting_utf8(name: str | Path) -> Iterator[None]:
         raise SimulError(f"{name} is not UTF-8 text; save it as UTF-8") from None
 
 
+def legible(text: str) -> str:
+    """Text that holds file names, with a replacement for each byte of theirs that is not UTF-8."""
+    return text.encode(errors="surrogateescape").decode(errors="replace")
+
+
 def check_aligned(source: Sequence[str], reference: Sequence[str]) -> int:
     """How many lines pair up. Blank lines after the last text of both do not count."""
     texts = (number for lines in (source, reference) for number, line in enumerate(lines, 1) if line.strip())

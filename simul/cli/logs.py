@@ -6,6 +6,7 @@ from pathlib import Path
 
 from simul.evaluation.instances import read_log
 from simul.evaluation.runs import Run
+from simul.files import legible
 
 
 def read_runs(options: Iterable[str]) -> list[Run]:
@@ -16,9 +17,9 @@ def read_runs(options: Iterable[str]) -> list[Run]:
         name, path = option.split("=", 1) if "=" in option and not Path(option).exists() else ("", option)
         groups[name].append(Path(path).expanduser())
     return [
-        Run(name or label, label if name and len(paths) > 1 else None, read_log(path))
+        Run(legible(name) or label, label if name and len(paths) > 1 else None, read_log(path))
         for name, paths in groups.items()
-        for path, label in zip(paths, _labels(paths), strict=True)
+        for path, label in zip(paths, map(legible, _labels(paths)), strict=True)
     ]
 
 

@@ -15,7 +15,7 @@ from simul.evaluation.instances import write_log
 from simul.evaluation.plot import write_plots
 from simul.evaluation.report import write_report
 from simul.evaluation.runs import METRIC_NAMES, Row, Run, defined, format_score, format_setting, metric_names
-from simul.files import atomically
+from simul.files import atomically, legible
 
 __all__ = ["Row", "Run", "bleu_at", "choose_baseline", "score", "table", "write_results"]
 
@@ -36,7 +36,7 @@ def score(run: Run, number: int = 1, signature: Mapping[str, str] | None = None)
         "setting": run.setting,
         **{metric: defined(values[0]) for metric, values in scores.items()},
         "log": f"logs/{folder}/instances.log",
-        "signature": " ".join(filter(None, parts)),
+        "signature": legible(" ".join(filter(None, parts))),
     }
 
 

@@ -1,5 +1,6 @@
 """A pack's card, which says what it was made from and how."""
 
+from simul.files import legible
 from simul.model.hub import pinned
 from simul.model.pack import CARD, Pack
 
@@ -11,4 +12,4 @@ def card(parent: Pack, part: str, command: str, summary: str) -> bytes:
     name = base.folder.name if base.folder else base.name
     heading = f"# {parent.manifest.pair}\n\nBase model: `{name}`{revision}.\n"
     earlier = parent.parts[CARD].read_text("utf-8") if CARD in parent.parts else heading
-    return f"{earlier}\n## {part}\n\n{f'    {command}\n\n' * bool(command)}{summary}\n".encode()
+    return legible(f"{earlier}\n## {part}\n\n{f'    {command}\n\n' * bool(command)}{summary}\n").encode()

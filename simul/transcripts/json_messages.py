@@ -22,6 +22,9 @@ def read_messages[T](pieces: Iterable[str], shape: type[T], format: str) -> Iter
         try:
             # Unlike msgspec's parser, this one gives a line number, and accepts the NaN that Whisper may write.
             message = msgspec.convert(json.loads(text), shape, strict=False)
+            msgspec.json.encode(message)  # fails on half a surrogate pair, which `json` lets through
+        except UnicodeEncodeError:
+            raise BadLine(number, "the text is not valid Unicode") from None
         except json.JSONDecodeError as error:
             raise BadLine(number + error.lineno - 1, f"this is not valid JSON: {error.msg}") from None
         except ValueError as error:
