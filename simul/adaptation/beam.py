@@ -40,7 +40,7 @@ def beam_search(
         best = F.linear(states.float(), head_weight, head_bias).log_softmax(1).topk(width + 1)
         gains, choices = (tensor.flatten().numpy(force=True) for tensor in best)
         kept = np.flatnonzero((choices == config.end_token) | (beam.tokens.shape[1] < limit))
-        return Options(kept // (width + 1), choices[kept], gains[kept], np.zeros_like(kept))
+        return Options(kept // (width + 1), choices[kept], gains[kept, None], np.zeros_like(kept))
 
     results = search(expand, np.zeros(len(sources), int), width, config.start_token, config.end_token)
     return [[found.tokens for found in result] for result in results]

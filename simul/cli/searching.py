@@ -15,7 +15,18 @@ if TYPE_CHECKING:
     from simul.search.searcher import Searcher
     from simul.search.task import Line
 
-OPTIONS = ("weights", "beam", "length_penalty", "sample", "temperature", "seed", "ensemble", "prefix", "phrases")
+OPTIONS = (
+    "weights",
+    "search_weights",
+    "beam",
+    "length_penalty",
+    "sample",
+    "temperature",
+    "seed",
+    "ensemble",
+    "prefix",
+    "phrases",
+)
 
 
 def add_search_options(parser: ArgumentParser) -> None:
@@ -25,6 +36,7 @@ def add_search_options(parser: ArgumentParser) -> None:
     )
     group.add_argument("--final", action="store_true", help="search with a beam, and rerank by the pack's weights")
     group.add_argument("--weights", type=Path, metavar="FILE", help="rerank by these, as `simul tune` writes them")
+    group.add_argument("--search-weights", type=Path, metavar="FILE", help="prune by these, from `simul tune --source`")
     group.add_argument("--beam", type=int, metavar="N", help="how many hypotheses to keep (default: 8)")
     group.add_argument(
         "--length-penalty",
@@ -54,18 +66,21 @@ def wants_search(arguments: Namespace) -> bool:
 def load_searcher(arguments: Namespace) -> Searcher:
     from simul.decoding.engine import open_engine
     from simul.model.pack import resolve
-    from simul.search.searcher import PLAIN, Searcher, final_weights
+    from simul.search.searcher import PLAIN, Searcher, final_weights, load_weights
     from simul.search.settings import Settings
 
     given = {field.name: getattr(arguments, field.name) for field in fields(Settings)}
     settings = Settings(**{name: value for name, value in given.items() if value is not None})
     pack = resolve(arguments.pair, arguments.model)
-    weights = final_weights(pack, arguments.weights) if arguments.final or arguments.weights else PLAIN
+    weights = (
+        load_weights(arguments.weights) if arguments.weights else final_weights(pack) if arguments.final else PLAIN
+    )
+    search_weights = arguments.search_weights and load_weights(arguments.search_weights)
     ensemble = [
         open_engine(pack.manifest.pair, model, precision=arguments.precision, device=arguments.device)
         for model in arguments.ensemble or ()
     ]
-    return Searcher(load_engine(arguments), settings, weights, ensemble)
+    return Searcher(load_engine(arguments), settings, weights, ensemble, search_weights)
 
 
 def read_demands(arguments: Namespace, by_lines: bool) -> Iterator[Line] | None:

@@ -3,7 +3,7 @@
 It prunes and stops as `transformers` does with `early_stopping=False`.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -14,7 +14,7 @@ class Beam(NamedTuple):
 
     owners: np.ndarray  # each one's sentence
     tokens: np.ndarray  # (hypotheses, length), from the start token on
-    totals: np.ndarray  # log probabilities
+    sums: np.ndarray  # (hypotheses, features)
     parents: np.ndarray  # each one's place in the previous beam; at first, its sentence
     origins: np.ndarray  # and in the previous options
 
@@ -24,14 +24,14 @@ class Options(NamedTuple):
 
     parents: np.ndarray
     tokens: np.ndarray
-    gains: np.ndarray  # log probabilities
+    gains: np.ndarray  # (options, features): the log probability comes first
     banks: np.ndarray  # a sentence's options compete only with those of the same bank
 
 
 class Found(NamedTuple):
     tokens: list[int]  # without the start and the end
-    total: float
-    score: float  # the total, normalised by the length
+    sums: Sequence[float]
+    score: float  # the weighted sums, normalised by the length
 
 
 type Expand = Callable[[Beam], Options]
@@ -45,17 +45,19 @@ def search(
     end_token: int,
     length_penalty: float = 1.0,
     longest: int | None = None,
+    weights: Sequence[float] = (1.0,),
 ) -> list[list[Found]]:
     """Each sentence's best finished hypotheses, from the best.
 
     Its first `given` tokens do not count as length, and nor do any beyond `longest`.
     """
     numbers = np.arange(len(given))
-    beam = Beam(numbers, np.full((len(given), 1), start_token), np.zeros(len(given)), numbers, numbers)
+    beam = Beam(numbers, np.full((len(given), 1), start_token), np.zeros((len(given), len(weights))), numbers, numbers)
     results: list[list[Found]] = [[] for _ in given]
     to_beat = np.full(len(given), -np.inf)
     while len(beam.owners) and len((options := expand(beam)).parents):
-        owners, totals = beam.owners[options.parents], beam.totals[options.parents] + options.gains
+        owners, sums = beam.owners[options.parents], beam.sums[options.parents] + options.gains
+        totals = sums @ np.array(weights)
         scores = totals / (beam.tokens.shape[1] - given[owners]).clip(1, longest) ** length_penalty
         order = np.lexsort((-totals, options.banks, owners))
         ends = options.tokens == end_token
@@ -64,7 +66,7 @@ def search(
         for option in leading[ends[leading]].tolist():
             found = results[owners[option]]
             tokens = beam.tokens[options.parents[option], 1:].tolist()
-            found.append(Found(tokens, totals.item(option), scores.item(option)))
+            found.append(Found(tokens, sums[option].tolist(), scores.item(option)))
             found.sort(key=lambda each: -each.score)
             del found[width:]
             if len(found) == width:
@@ -75,7 +77,7 @@ def search(
         kept = kept[np.isin(owners[kept], hopeful)]
         parents = options.parents[kept]
         beam = Beam(
-            owners[kept], np.column_stack([beam.tokens[parents], options.tokens[kept]]), totals[kept], parents, kept
+            owners[kept], np.column_stack([beam.tokens[parents], options.tokens[kept]]), sums[kept], parents, kept
         )
     return results
 

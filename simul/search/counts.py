@@ -60,15 +60,25 @@ def ngram_keys(tokens: list[int]) -> np.ndarray:
     return np.cumsum([digits[ORDER - 1 - back : len(digits) - back] << BITS * back for back in range(ORDER)], 0)
 
 
+def next_keys(before: np.ndarray, tokens: np.ndarray, end_token: int) -> np.ndarray:
+    """(order, tokens): the n-grams that each token would make with its row of those before."""
+    edges = np.full((len(tokens), ORDER - 1), EDGE)
+    digits = np.column_stack([edges, before, np.where(tokens == end_token, EDGE, tokens)]) + 1
+    return np.cumsum([digits[:, -1 - back] << BITS * back for back in range(ORDER)], 0)
+
+
 def link_keys(given: list[int], explained: list[int]) -> np.ndarray:
     """(explained, given)"""
     return np.array(given, np.int64) << BITS | np.array(explained, np.int64)[:, None]
 
 
+def best_links(lexicon: Lookup, given: list[int], explained: list[int]) -> np.ndarray:
+    """The log probability of each explained token by its best link."""
+    return np.log(lexicon.get(link_keys(given, explained), 0).max(1, initial=UNLINKED))
+
+
 def explanation(lexicon: Lookup, given: list[int], explained: list[int]) -> float:
-    """The mean log probability of each explained token by its best link."""
-    best = lexicon.get(link_keys(given, explained), 0).max(1, initial=UNLINKED)
-    return float(np.log(best).sum() / max(1, len(best)))
+    return float(best_links(lexicon, given, explained).sum() / max(1, len(explained)))
 
 
 def read_counts(path: Path) -> Counts:

@@ -1,6 +1,9 @@
 """How the hypotheses of a batch may go on: by the prefix, by a required phrase, or as the models and the rules say."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from itertools import chain
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,43 +13,59 @@ from simul.decoding.pieces import BLANK, BOUNDARY, END, UNWRITABLE
 from simul.search import trees
 from simul.search.beam import Beam, Found, Options, search
 from simul.search.grid import NO_ENDING, Progress
+from simul.search.pruning import Additions, Pruning
 from simul.search.settings import Settings
 from simul.search.task import Task
 
+BATCH_TOKENS = 8192  # source tokens times hypotheses, which is what memory goes by
 SPARE = 4  # tokens ranked beyond those wanted, since the rules may forbid some
 TINY = 1e-37  # in place of a probability of 0
 
 type Option = tuple[int, float, Progress]  # a token, its log probability, and where that leaves the phrases
+type Watch = Callable[[Sequence[Task], Beam, Options], None]
 
 
-def find(engines: Sequence[Engine], tasks: Sequence[Task], settings: Settings) -> None:
-    """Give each task its `found`. Most phrases are written unasked, so the costly grid is only a second try."""
-    for member, engine in enumerate(engines):
-        trees.encode(engine, [task.sentences[member] for task in tasks])
-    for task, found in zip(tasks, _Expansion(engines, tasks, settings, grid=False).search(), strict=True):
-        task.found = [each for each in found if not task.missing(each.tokens)]
-        if not task.found or (task.found[0] is not found[0] and not settings.sample):
-            _search_grid(engines, task, settings, found[0].tokens)
-        for sentence in task.sentences:
-            sentence.release()
+class Finder(NamedTuple):
+    engines: Sequence[Engine]
+    settings: Settings
+    pruning: Pruning
+    watch: Watch | None = None  # is shown each step before it is pruned
 
+    def find(self, tasks: Sequence[Task]) -> None:
+        """Give each task its `found`, in batches of like length."""
+        waiting = sorted((task for task in tasks if not task.found), key=lambda task: len(task.source))
+        while waiting:
+            count = max(1, BATCH_TOKENS // (max(self.settings.width, 4) * len(waiting[-1].sentence.source) + 16))
+            self._search(waiting[-count:])
+            del waiting[-count:]
 
-def _search_grid(engines: Sequence[Engine], task: Task, settings: Settings, best: list[int]) -> None:
-    """One at a time, since a grid is as large as a batch of beams."""
-    added = sum(len(task.tokenizer.encode_target(phrase.text)) for phrase in task.missing(best))
-    # An unlikely phrase costs so much that padding the sentence would raise its mean.
-    longest = len(best) - len(task.prefix) + added + 1
-    [found] = _Expansion(engines, [task], settings, grid=True).search(longest)
-    task.found = sorted(task.found + found, key=lambda each: -each.score)[: settings.width]
+    def _search(self, tasks: Sequence[Task]) -> None:
+        """Most phrases are written unasked, so the costly grid is only a second try."""
+        for member, engine in enumerate(self.engines):
+            trees.encode(engine, [task.sentences[member] for task in tasks])
+        for task, found in zip(tasks, _Expansion(self, tasks, grid=False).search(), strict=True):
+            task.found = [each for each in found if not task.missing(each.tokens)]
+            if not task.found or (task.found[0] is not found[0] and not self.settings.sample):
+                self._search_grid(task, found[0].tokens)
+            for sentence in task.sentences:
+                sentence.release()
+
+    def _search_grid(self, task: Task, best: list[int]) -> None:
+        """One at a time, since a grid is as large as a batch of beams."""
+        added = sum(len(task.tokenizer.encode_target(phrase.text)) for phrase in task.missing(best))
+        # An unlikely phrase costs so much that padding the sentence would raise its mean.
+        longest = len(best) - len(task.prefix) + added + 1
+        [found] = _Expansion(self, [task], grid=True).search(longest)
+        task.found = sorted(task.found + found, key=lambda each: -each.score)[: self.settings.width]
 
 
 class _Expansion:
-    def __init__(self, engines: Sequence[Engine], tasks: Sequence[Task], settings: Settings, grid: bool) -> None:
-        self._engines, self._tasks, self._settings = engines, tasks, settings
-        self._sampling = bool(settings.sample) and not grid
-        self._config, self._kinds = engines[0].model.config, engines[0].context.kinds
+    def __init__(self, finder: Finder, tasks: Sequence[Task], grid: bool) -> None:
+        self._engines, self._settings, self._pruning, self._watch = finder
+        self._tasks, self._sampling = tasks, bool(finder.settings.sample) and not grid
+        self._config, self._kinds = finder.engines[0].model.config, finder.engines[0].context.kinds
         self._progress: Sequence[Progress] = [
-            Progress(task.missing(task.prefix) if grid else (), ending=NO_ENDING if task.prefix else None)
+            Progress(task.missing(task.prefix) if grid else (), ending=NO_ENDING if task.whole_prefix else None)
             for task in tasks
         ]
         self._trees = []
@@ -58,9 +77,8 @@ class _Expansion:
 
     def search(self, longest: int | None = None) -> list[list[Found]]:
         given, config, settings = np.array([len(task.prefix) for task in self._tasks]), self._config, self._settings
-        return search(
-            self._expand, given, settings.width, config.start_token, config.end_token, settings.length_penalty, longest
-        )
+        scoring = settings.length_penalty, longest, self._pruning.weights
+        return search(self._expand, given, settings.width, config.start_token, config.end_token, *scoring)
 
     def _expand(self, beam: Beam) -> Options:
         owners, firsts, counts = np.unique(beam.owners, return_index=True, return_counts=True)
@@ -72,16 +90,27 @@ class _Expansion:
         for member, engine in enumerate(self._engines):
             trees.decode(engine, [self._trees[owner][member] for owner in owners])
 
-        options: list[tuple[int, int, float, Progress]] = []
-        targets = beam.tokens.tolist()
-        for owner, first in zip(owners.tolist(), firsts.tolist(), strict=True):
-            tokens, rows = trees.mean([tree.next for tree in self._trees[owner]], self._config.target_vocabulary)
-            for parent, row in enumerate(rows, first):
-                progress = self._progress[beam.origins[parent]]
-                for option in self._options(self._tasks[owner], targets[parent], progress, tokens, row):
-                    options.append((parent, *option))
-        parents, chosen, gains, self._progress = zip(*options, strict=True)
-        return Options(*map(np.array, (parents, chosen, gains, [each.bank for each in self._progress])))
+        parts, progress = zip(*map(partial(self._expand_task, beam), owners.tolist()), strict=True)
+        options, self._progress = Options(*map(np.concatenate, zip(*parts, strict=True))), [*chain(*progress)]
+        if self._watch:
+            self._watch(self._tasks, beam, options)
+        return options
+
+    def _expand_task(self, beam: Beam, owner: int) -> tuple[Options, Sequence[Progress]]:
+        task, own, first = self._tasks[owner], self._trees[owner], self._firsts.item(owner)
+        columns, rows = trees.mean([tree.next for tree in own], self._config.target_vocabulary)
+        options = [
+            (parent, *option)
+            for parent, row in enumerate(rows, first)
+            for option in self._options(
+                task, beam.tokens[parent].tolist(), self._progress[beam.origins[parent]], columns, row
+            )
+        ]
+        *numbers, progress = zip(*options, strict=True)
+        parents, tokens, gains = map(np.array, numbers)
+        added = Additions(task, tokens, beam.tokens[parents, 1:], own[0].covering[parents - first])
+        features = np.column_stack([gains, *self._pruning.columns(added)])
+        return Options(parents, tokens, features, np.array([each.bank for each in progress])), progress
 
     def _options(
         self, task: Task, target: list[int], progress: Progress, tokens: np.ndarray, probabilities: np.ndarray

@@ -28,7 +28,7 @@ COUNTED = ("lm", "lexical", "lexical_reverse")  # these need a pack's counts
 
 def available(counts: Counts | None, vocabulary: int) -> dict[str, Feature]:
     features: dict[str, Feature] = {
-        "model": lambda rivals: [each.total for each in rivals.found],
+        "model": lambda rivals: [each.sums[0] for each in rivals.found],
         "normalised": lambda rivals: [each.score for each in rivals.found],
         "length": length,
         "untranslated": untranslated,

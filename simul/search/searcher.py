@@ -1,6 +1,6 @@
 """From lines to their ranked hypotheses."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from itertools import batched, product
 from pathlib import Path
 
@@ -9,9 +9,9 @@ import numpy as np
 from simul.decoding.engine import Engine
 from simul.errors import SimulError
 from simul.model.pack import COUNTS, WEIGHTS, Pack
-from simul.search import features
-from simul.search.counts import read_counts
-from simul.search.expansion import find
+from simul.search import features, pruning
+from simul.search.counts import Counts, read_counts
+from simul.search.expansion import Finder
 from simul.search.settings import Settings
 from simul.search.task import Line, Task
 from simul.transcripts.words import needs_space
@@ -19,13 +19,12 @@ from simul.tuning.nbest import Hypothesis
 from simul.tuning.weights import read_weights
 
 LINES = 256  # that are read ahead and sorted by length
-BATCH_TOKENS = 8192  # source tokens times hypotheses, which is what memory goes by
 PLAIN = {"normalised": 1.0}
 UNTUNED = {"normalised": 1.0, "agreement_bleu": 0.25, "agreement_chrf": 0.25}
 
 
 class Searcher:
-    """Without `weights`, hypotheses keep the search's own order. The first engine's glossary and corrections hold."""
+    """`search_weights` prune the beam, and `weights` rerank what it finds. `engine`'s glossary and corrections hold."""
 
     def __init__(
         self,
@@ -33,6 +32,7 @@ class Searcher:
         settings: Settings | None = None,
         weights: Mapping[str, float] = PLAIN,
         ensemble: Sequence[Engine] = (),
+        search_weights: Mapping[str, float] | None = None,
     ) -> None:
         self.engine, self.settings, self._engines = engine, settings or Settings(), [engine, *ensemble]
         for member in ensemble:
@@ -40,14 +40,15 @@ class Searcher:
                 names = f"{engine.model.pack.name} and {member.model.pack.name}"
                 raise SimulError(f"an ensemble needs one pair and one vocabulary, and {names} differ")
         pack = engine.model.pack
-        counts = read_counts(pack.parts[COUNTS]) if COUNTS in pack.parts else None
+        counts = pack_counts(pack)
         self._features = features.available(counts, engine.model.config.target_vocabulary)
-        self._weights = {name: weight for name, weight in weights.items() if weight}
-        for name in self._weights:
-            if name not in self._features:
-                known = f"the features are {', '.join(self._features)}"
-                why = f"{pack.name} has no {COUNTS}" if name in features.COUNTED else known
-                raise SimulError(f"there is a weight for {name!r}, but {why}")
+        self._weights = check_weights(weights, self._features, pack)
+        gains = search_gains(engine, counts)
+        if search_weights is not None:
+            if self.settings.sample:
+                raise SimulError("search weights prune a beam, and sampling has none")
+            search_weights = check_weights(search_weights, [pruning.MODEL, *gains], pack)
+        self._finder = Finder(self._engines, self.settings, pruning.Pruning(search_weights, gains))
         self._random = np.random.default_rng(self.settings.seed)
 
     def translate(self, lines: Iterable[str | Line]) -> Iterator[str]:
@@ -61,8 +62,7 @@ class Searcher:
     def _lists(self, lines: Iterable[str | Line], names: list[str]) -> Iterator[list[Hypothesis]]:
         for batch in batched([lines] if isinstance(lines, str | Line) else lines, LINES, strict=False):
             tasks = [self._tasks(Line(line) if isinstance(line, str) else line) for line in batch]
-            for some in self._batches([task for own in tasks for task in own if not task.found]):
-                find(self._engines, some, self.settings)
+            self._finder.find([task for own in tasks for task in own])
             for first, *others in tasks:
                 hypotheses = self._ranked(first, names)
                 for task in others:
@@ -74,18 +74,11 @@ class Searcher:
         sentences = line.sentences(self.engine.model.pack.languages[0])
         return [Task(self._engines, words, line, self._random.spawn(1)[0]) for words in sentences]
 
-    def _batches(self, tasks: list[Task]) -> Iterator[list[Task]]:
-        waiting = sorted(tasks, key=lambda task: len(task.sentence.source))
-        while waiting:
-            count = max(1, BATCH_TOKENS // (max(self.settings.width, 4) * len(waiting[-1].sentence.source) + 16))
-            yield waiting[-count:]
-            del waiting[-count:]
-
     def _ranked(self, task: Task, names: list[str]) -> list[Hypothesis]:
         found, texts = task.found, [task.text(each.tokens) for each in task.found]
         if not self.settings.sample:  # other tokens may spell the same text
             found, texts = [found[texts.index(text)] for text in dict.fromkeys(texts)], list(dict.fromkeys(texts))
-        rivals = features.Rivals(task.words, task.sentence.source[len(task.tokenizer.prompt) :], found, texts)
+        rivals = features.Rivals(task.words, task.source, found, texts)
         columns = {name: self._features[name](rivals) for name in names}
         hypotheses = [
             Hypothesis(
@@ -110,16 +103,36 @@ class Searcher:
         ]
 
 
-def final_weights(pack: Pack, path: Path | None = None) -> dict[str, float]:
-    """Those in the file, or else the pack's own, or else untuned ones."""
-    if (path := path or pack.parts.get(WEIGHTS)) is None:
-        return dict(UNTUNED)
+def final_weights(pack: Pack) -> dict[str, float]:
+    """The pack's own, or else untuned ones."""
+    return load_weights(pack.parts[WEIGHTS]) if WEIGHTS in pack.parts else dict(UNTUNED)
+
+
+def load_weights(path: str | Path) -> dict[str, float]:
     weights = {}
-    for name, weight in read_weights(path).weights.items():
+    for name, weight in read_weights(Path(path)).weights.items():
         if isinstance(weight, list):
             raise SimulError(f"{path}: the weight of {name!r} must be one number, not a list")
         weights[name] = weight
     return weights
+
+
+def check_weights(weights: Mapping[str, float], names: Collection[str], pack: Pack) -> dict[str, float]:
+    """Those that are not 0, so that no other feature is worked out."""
+    for name, weight in weights.items():
+        if weight and name not in names:
+            lacks_counts = name in features.COUNTED and COUNTS not in pack.parts
+            why = f"{pack.name} has no {COUNTS}" if lacks_counts else f"the features are {', '.join(names)}"
+            raise SimulError(f"there is a weight for {name!r}, but {why}")
+    return {name: weight for name, weight in weights.items() if weight}
+
+
+def pack_counts(pack: Pack) -> Counts | None:
+    return read_counts(pack.parts[COUNTS]) if COUNTS in pack.parts else None
+
+
+def search_gains(engine: Engine, counts: Counts | None) -> dict[str, pruning.Gain]:
+    return pruning.available(counts, engine.model.config.target_vocabulary, engine.model.config.end_token)
 
 
 def _vocabulary(engine: Engine) -> object:

@@ -54,6 +54,7 @@ class Task:
         self.tokenizer = sentence.context.model.tokenizer
         self._spellings: dict[str, str] = {}
         self.prefix = self._tokens(line.prefix)
+        self.whole_prefix = bool(self.prefix)  # its last word may not grow
         asked = [Phrase(self._masked(self._tokens(text))) for text in dict.fromkeys(line.phrases) if text.strip()]
         self.phrases = (*asked, *missing(self._own_phrases(), "\0".join(phrase.text for phrase in asked)))
         self.found: list[Found] = []
@@ -61,9 +62,13 @@ class Task:
         if self.prefix or asked:
             return
         if sentence.steering and sentence.steering.recall.matches:
-            self.found = [Found(sentence.steering.recall.matches[0].tokens[:-1].tolist(), 0.0, 0.0)]
+            self.found = [Found(sentence.steering.recall.matches[0].tokens[:-1].tolist(), [0.0], 0.0)]
         elif not sentence.translatable:
-            self.found = [Found([], 0.0, 0.0)]
+            self.found = [Found([], [0.0], 0.0)]
+
+    @property
+    def source(self) -> list[int]:
+        return self.sentence.source[len(self.tokenizer.prompt) :]
 
     def missing(self, tokens: list[int]) -> tuple[Phrase, ...]:
         return missing(self.phrases, self._masked(tokens))

@@ -32,6 +32,8 @@ class Tree:
         self.columns = np.concatenate([frequent, np.array([*sentence.extra], int)])
         self.paths = np.zeros((1, 0), int)  # (hypotheses, length): cache rows
         self.tokens = np.zeros(0, int)  # each hypothesis's last
+        self.attention = np.zeros((1, len(sentence.source)))  # each hypothesis's, summed over its tokens
+        self.covering = np.zeros(1)  # what its last step added to that, counting a source token up to 1
         self.next = Next(self.columns, np.zeros((0, len(self.columns))))
 
     def branch(self, parents: np.ndarray, tokens: np.ndarray) -> None:
@@ -42,6 +44,15 @@ class Tree:
             rows.reserve(len(used) + len(parents))
         free = np.setdiff1d(rows.index, used, assume_unique=True)
         self.paths, self.tokens = np.column_stack([paths, free[: len(parents)]]), tokens
+        self.attention = self.attention[parents]
+
+    def take(self, probabilities: np.ndarray, alignment: np.ndarray) -> None:
+        """Both are padded for the batch."""
+        self.next = Next(self.columns, probabilities[:, : len(self.columns)])
+        attended = alignment[: len(self.paths), : len(self.sentence.source)]
+        prompt = len(self.sentence.context.model.tokenizer.prompt)
+        self.covering = np.minimum(attended, (1 - self.attention).clip(0))[:, prompt:].sum(1)
+        self.attention += attended
 
 
 def encode(engine: Engine, sentences: Sequence[Sentence]) -> None:
@@ -59,8 +70,10 @@ def decode(engine: Engine, trees: Sequence[Tree]) -> None:
         decoded = passes.run_layout(context, [tree.sentence for tree in chunk], _layout(chunk))
         context.target_cache.store(np.concatenate([tree.paths[:, -1] for tree in chunk]), decoded.entries)
         ends = np.cumsum([len(tree.paths) for tree in chunk])
-        for tree, probabilities in zip(chunk, np.split(decoded.probabilities, ends[:-1]), strict=True):
-            tree.next = Next(tree.columns, probabilities[:, : len(tree.columns)])
+        for tree, own, alignment in zip(
+            chunk, np.split(decoded.probabilities, ends[:-1]), decoded.alignment, strict=True
+        ):
+            tree.take(own, alignment)
 
     with context.lock:
         engine.in_chunks(work, trees)

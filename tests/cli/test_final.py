@@ -55,6 +55,15 @@ def test_weights_tuned_into_a_pack_are_those_of_final(run, model, tiny_folder):
     assert final.splitlines() != RIGHT == run(*command, "--beam", "8")[1].splitlines()
 
 
+def test_search_weights_go_from_tune_to_translate(run, model):
+    files = "--reference", write("de", RIGHT), "--out", "search.json"
+    assert run("tune", "--source", write("en", LINES), *files, "--search-beam", 2, "--rounds", 1, *model)[0] == 0
+    command = "translate", "en", "--from", "lines", *model
+    assert run(*command, "--search-weights", "search.json")[1].splitlines() == RIGHT
+    assert "for --source" in run("tune", "en", *files, "--rounds", 1)[2]
+    assert run("tune", *files)[0] == 2
+
+
 def test_final_honours_the_glossary_and_the_corrections(run, model):
     corrected = "das Schiff sieht ☂ oft."
     run("update", "--source", write("en", LINES[:1]), "--reference", write("de", [corrected]), "--out", "pack", *model)
@@ -71,6 +80,10 @@ def test_prefixes_and_phrases_go_with_their_lines(run, model, tiny_folder):
     assert "Zebra" in first and "die Uhr" in first
     assert second.startswith("nie")
     assert third == RIGHT[2]
+
+
+def test_a_server_needs_a_state_for_final(run, model):
+    assert "need --state" in run("serve", "--final", "--port", 0, *model)[2]
 
 
 @pytest.mark.parametrize(

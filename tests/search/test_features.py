@@ -5,7 +5,7 @@ from sacrebleu import sentence_chrf
 from simul.adaptation.counting import count
 from simul.errors import SimulError
 from simul.search import features
-from simul.search.counts import EDGE, explanation, ngram_keys, read_counts
+from simul.search.counts import EDGE, explanation, next_keys, ngram_keys, read_counts
 from simul.search.searcher import Searcher
 from simul.tuning.metrics import Chrf
 from tests.miniature import toy_sentences, toy_translation
@@ -38,6 +38,7 @@ def test_the_language_model_sums_to_one(tiny_engine, counts, context):
     vocabulary = tiny_engine.model.config.target_vocabulary
     before = tiny_engine.model.tokenizer.encode_target(context)
     keys = np.array([ngram_keys([*before, token])[:, -2] for token in [*range(vocabulary), EDGE]]).T
+    assert (next_keys(np.array([before] * (vocabulary + 1), int), np.arange(vocabulary + 1), vocabulary) == keys).all()
     assert counts.probabilities(keys, vocabulary).sum() == pytest.approx(1, abs=2e-3)
 
 
