@@ -13,6 +13,7 @@ from websockets.asyncio.server import Server, serve
 from simul.errors import SimulError
 from simul.server.access import Access
 from simul.server.address import BACKLOG, authority, is_loopback, reachable_authority
+from simul.server.finisher import Finisher
 from simul.server.messages import MAX_FRAME
 from simul.server.metrics import Metrics
 from simul.server.reception import Reception
@@ -37,7 +38,8 @@ async def serving(
     access = _access(listener, settings, store)
     with Scheduler(Metrics()) as scheduler:
         venue = Venue(translators, settings, scheduler, store)
-        async with _persisting(venue):
+        finisher = Finisher(venue, store, settings.final, scheduler.idle) if settings.final and store else None
+        async with _persisting(venue, finisher):
             server = await serve(
                 Reception(venue, access),
                 sock=listener,
@@ -86,17 +88,19 @@ def _announce(venue: Venue, access: Access, listener: socket.socket) -> None:
 
 
 @asynccontextmanager
-async def _persisting(venue: Venue) -> AsyncIterator[None]:
+async def _persisting(venue: Venue, finisher: Finisher | None) -> AsyncIterator[None]:
     """A write that fails stops the server, since nothing may be sent before it is stored."""
     try:
         async with asyncio.TaskGroup() as group:
-            writing = None
+            tasks = []
             if venue.store:
                 await venue.restore(venue.store)
-                writing = group.create_task(venue.store.write_for_ever())
+                tasks.append(group.create_task(venue.store.write_for_ever()))
+            if finisher:
+                tasks.append(group.create_task(finisher.run()))
             yield
-            if writing:
-                writing.cancel()
+            for task in tasks:
+                task.cancel()
     except* SimulError as errors:
         raise errors.exceptions[0] from None
 

@@ -1,7 +1,8 @@
 """The SQLite file in a state folder. Every call blocks."""
 
 import sqlite3
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from contextlib import closing
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -31,6 +32,12 @@ PRAGMA application_id = {APPLICATION};
 PRAGMA user_version = {FORMAT};
 COMMIT;
 """
+# A file of this format may lack it, and a reader that does not know it loses nothing else.
+FINALS = """
+CREATE TABLE IF NOT EXISTS finals (
+    room TEXT, lang TEXT, segment INTEGER, text TEXT, PRIMARY KEY (room, lang, segment)
+) STRICT, WITHOUT ROWID;
+"""
 
 
 class Change(NamedTuple):
@@ -48,6 +55,16 @@ class EditChange(NamedTuple):
     room: str
     pair: str | None  # whose glossary the record is, or None if it is all the room's corrections
     record: bytes
+
+
+class FinalChange(NamedTuple):
+    room: str
+    lang: str
+    segment: int
+    text: str
+
+
+type Write = Change | EditChange | FinalChange
 
 
 class Database:
@@ -72,14 +89,17 @@ class Database:
         self._connection.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA secure_delete = 1")
         if is_new:
             self._connection.executescript(SCHEMA)
+        self._connection.executescript(FINALS)
 
-    def write(self, changes: Iterable[Change | EditChange]) -> None:
+    def write(self, changes: Iterable[Write]) -> None:
         with self._connection:
             for change in changes:
                 if isinstance(change, Change):
                     self._write(change)
-                else:
+                elif isinstance(change, EditChange):
                     self._write_edit(change)
+                else:
+                    self._connection.execute("REPLACE INTO finals VALUES (?, ?, ?, ?)", change)
 
     def talks(self) -> list[tuple[str, bytes]]:
         """Each one's room and state."""
@@ -98,6 +118,21 @@ class Database:
         query = "SELECT * FROM segments WHERE room = ? AND lang = ? AND segment = ?"
         row = self._connection.execute(query, (room, lang, number)).fetchone()
         return FinishedSegment(*row[1:]) if row else None
+
+    def tracks(self) -> list[tuple[str, str]]:
+        """The rooms and languages that have finished segments."""
+        return self._connection.execute("SELECT DISTINCT room, lang FROM segments").fetchall()
+
+    def finals(self, room: str, lang: str) -> dict[int, str]:
+        query = "SELECT segment, text FROM finals WHERE room = ? AND lang = ?"
+        return dict(self._connection.execute(query, (room, lang)))
+
+    def next_to_finish(self, room: str, lang: str, pairs: Sequence[str]) -> FinishedSegment | None:
+        """The first segment of one of these pairs after the last that has a final text."""
+        last = self._value("SELECT coalesce(max(segment), -1) FROM finals WHERE room = ? AND lang = ?", room, lang)
+        query = "SELECT * FROM segments WHERE room = ? AND lang = ? AND segment > ? ORDER BY segment"
+        with closing(self._connection.execute(query, (room, lang, last))) as rows:
+            return next((found for row in rows if (found := FinishedSegment(*row[1:])).pair in pairs), None)
 
     def entries(self, room: str, after: int) -> list[Entry]:
         query = "SELECT * FROM messages WHERE room = ? AND seq > ? ORDER BY seq LIMIT ?"

@@ -87,7 +87,8 @@ class Routes:
             return None
         async with self._downloading:
             frames = await store.read(lambda database: database.frames(query.room, lang))
-            texts = {each.segment: each.text for each in room.edits.revisions if each.lang == lang and each.text}
+            texts = await store.read(lambda database: database.finals(query.room, lang))
+            texts |= {each.segment: each.text for each in room.edits.revisions if each.lang == lang and each.text}
             body = await asyncio.to_thread(write_transcript, frames, texts, query.format)
         return _response(body, download_headers(query.room, lang, query.format))
 

@@ -37,6 +37,7 @@ class Scheduler:
         self.metrics, self._numbers = metrics, itertools.count()
         self._worker = _Worker(asyncio.get_running_loop(), metrics)
         self._thread = threading.Thread(target=self._worker.run, name="scheduler")
+        self.idle = self._worker.idle  # set while no lane has work
 
     def __enter__(self) -> Self:
         self._thread.start()
@@ -67,13 +68,18 @@ class _Worker:
         self._reports: list[tuple[Listener, Report]] = []
         self._shared_at = -math.inf
         self._running = True
+        self.idle = threading.Event()
 
     def run(self) -> None:
         while self._running:
+            if not self._busy and self.commands.empty():
+                self.idle.set()
             # With no work, wait for a command. With work, take only those already there.
             for _ in range(max(self.commands.qsize(), not self._busy)):
                 self.commands.get()()
+            self.idle.clear()
             self._round()
+        self.idle.set()
 
     def stop(self) -> None:
         self._running = False

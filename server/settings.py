@@ -3,8 +3,12 @@
 import math
 import re
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 from simul.errors import SimulError
+
+if TYPE_CHECKING:
+    from simul.server.finisher import FinalPass
 
 HOST = r"(?P<name>[a-z0-9._-]+|\[[0-9a-f:.]+\])(?::\d{1,5})?"
 PUBLIC_URL = re.compile(rf"https?://{HOST}(?:/[\w.~%-]+)*/?", re.ASCII | re.IGNORECASE)
@@ -18,6 +22,7 @@ class Settings:
     pause: float = 3.0  # seconds with no change that end a segment
     public_url: str | None = None
     token: str | None = field(default=None, repr=False)
+    final: FinalPass | None = None  # what translates finished segments again, if there is a state
     resume_within: float = 600.0  # seconds that a stream waits for its speaker
     max_waiting: int = 256  # such streams; never fewer than there may be speakers
     history: int = 2**20  # bytes of a room's messages kept in memory, for each language

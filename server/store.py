@@ -14,12 +14,12 @@ from filelock import FileLock, Timeout
 
 from simul.errors import SimulError
 from simul.files import atomically
-from simul.server.database import Change, Database, EditChange
+from simul.server.database import Database, Write
 
 DATABASE, LOCK, TOKEN = "simul.sqlite3", "lock", "token"
 OWNER_ONLY = 0o600
 
-type Checkpoint = Callable[[], tuple[Change | EditChange, Callable[[], None]]]  # what to write, and what to do then
+type Checkpoint = Callable[[], tuple[Write, Callable[[], None]]]  # what to write, and what to do then
 
 
 class Store:
@@ -32,6 +32,7 @@ class Store:
         self._writing, self._reading = (stack.enter_context(ThreadPoolExecutor(1, "store")) for _ in range(2))
         self._due: dict[Checkpoint, None] = {}
         self._wanted, self._written = asyncio.Event(), asyncio.Event()
+        self.on_written: Callable[[Write], None] = lambda change: None
 
     @classmethod
     @contextmanager
@@ -70,8 +71,9 @@ class Store:
             self._due, self._wanted, self._written = {}, asyncio.Event(), asyncio.Event()
             with _explained(self._path):
                 await asyncio.wrap_future(self._writing.submit(self._writer.write, [change for change, _ in due]))
-            for _, then in due:
+            for change, then in due:
                 then()
+                self.on_written(change)
             written.set()
 
     async def read[T](self, query: Callable[[Database], T]) -> T:

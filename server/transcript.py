@@ -14,8 +14,8 @@ FORMATS = {"text": ("txt", "text/plain"), "srt": ("srt", "application/x-subrip")
 _decode = msgspec.json.Decoder(Translation).decode
 
 
-def write_transcript(frames: Iterable[tuple[float, bytes]], corrections: Mapping[int, str], format: str) -> bytes:
-    segments = _segments(frames, corrections)
+def write_transcript(frames: Iterable[tuple[float, bytes]], replacements: Mapping[int, str], format: str) -> bytes:
+    segments = _segments(frames, replacements)
     if format == "text":
         return "".join(f"{text}\n" for text, _, _ in segments).encode()
     return write_captions(segments, format).encode()
@@ -32,11 +32,11 @@ def download_headers(room: str, label: str, format: str) -> dict[str, str]:
 
 
 def _segments(
-    frames: Iterable[tuple[float, bytes]], corrections: Mapping[int, str]
+    frames: Iterable[tuple[float, bytes]], replacements: Mapping[int, str]
 ) -> Iterator[tuple[str, float, float]]:
     """Each one's text, and the times of its first and last messages."""
     timed = ((max(time, 0), _decode(frame)) for time, frame in frames)
     for number, group in groupby(timed, lambda each: each[1].segment):
         times, messages = zip(*group, strict=True)
-        if text := corrections.get(number) or "".join(message.stable for message in messages).strip():
+        if text := replacements.get(number) or "".join(message.stable for message in messages).strip():
             yield text, times[0], times[-1]

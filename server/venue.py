@@ -12,6 +12,7 @@ from weakref import WeakValueDictionary
 from simul.decoding.engine import Engine
 from simul.decoding.stream import Segments, Stream
 from simul.guidance.corrections import Pair
+from simul.guidance.guide import Guide
 from simul.server.database import Database
 from simul.server.editor import Editor
 from simul.server.edits import Edits, Revision
@@ -82,6 +83,14 @@ class Venue:
         if isinstance(answer, Accepted):
             self._keep(room)
         return answer
+
+    async def guide(self, name: str, pair: str) -> Guide:
+        """What a segment that began now in this room would follow."""
+        room = await self.room(name)
+        await self._editor.prepare(room, [pair])
+        if pair in room.guidance:  # or it would be learned again for each segment
+            self._keep(room)
+        return room.guide(pair) or self.translators[pair].engine.guide
 
     def is_live(self, room: Room) -> bool:
         talk = self._latest.get(room.name)

@@ -18,6 +18,8 @@ from simul.server.settings import Settings
 
 if TYPE_CHECKING:
     from simul.api import Translator
+    from simul.decoding.engine import Engine
+    from simul.server.finisher import Translate
 
 TOKEN_VARIABLE = "SIMUL_TOKEN"
 log = logging.getLogger(__name__)
@@ -27,6 +29,9 @@ def configure(parser: ArgumentParser) -> None:
     parser.add_argument("--host", default="127.0.0.1", help="the address to listen on (default: %(default)s)")
     parser.add_argument("--port", type=int, default=8765, help="0 takes a free one (default: %(default)s)")
     parser.add_argument("--state", type=Path, metavar="DIR", help="keep rooms and transcripts here, across restarts")
+    parser.add_argument(
+        "--final", action="store_true", help="in idle time, search and rerank for better transcripts; needs --state"
+    )
     parser.add_argument("--public-url", metavar="URL", help="the address that people use, behind a proxy")
     parser.add_argument(
         "--token",
@@ -59,6 +64,8 @@ def run(arguments: Namespace) -> None:
     from simul.server.app import serve_until_stopped
     from simul.server.store import Store
 
+    if arguments.final and not arguments.state:
+        raise SimulError("--final improves the transcripts that can be downloaded, and those need --state")
     settings = _settings(arguments)
     with (  # these first, since a model may take long to load
         listen(arguments.host, arguments.port) as listener,
@@ -67,11 +74,19 @@ def run(arguments: Namespace) -> None:
         asyncio.run(serve_until_stopped(_load_translators(arguments), listener, settings, store))
 
 
+def _final_pass(engine: Engine) -> Translate:
+    from simul.search.searcher import Searcher, final_weights
+
+    return Searcher(engine, weights=final_weights(engine.model.pack)).translate
+
+
 def _settings(arguments: Namespace) -> Settings:
     from simul.server.address import allow_connections
 
     names = "max_speakers", "max_viewers", "pause", "public_url", "token"
-    settings = Settings(**{name: getattr(arguments, name) for name in names})
+    settings = Settings(
+        **{name: getattr(arguments, name) for name in names}, final=_final_pass if arguments.final else None
+    )
     trusted = 2 * settings.max_speakers  # there may be as many operators
     viewers = allow_connections(trusted + settings.max_viewers) - trusted
     if viewers < settings.max_viewers:  # they must not take the files that speakers need
