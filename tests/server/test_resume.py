@@ -1,12 +1,15 @@
 """Connections that are cut, resent and reordered give the text of an unbroken run."""
 
+import json
 import random
 import time
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
+from itertools import takewhile
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from websockets import ConnectionClosedOK
 
 from simul.api import Translator
 from simul.server.messages import Text
@@ -59,6 +62,12 @@ def reach(text):
     return text["at"] + len(text["stable"].split())
 
 
+def send(client, **message):
+    """If an earlier connection's `close` has arrived, the server sends what remains and hangs up."""
+    with suppress(ConnectionClosedOK):
+        client.websocket.send(json.dumps(message))
+
+
 class FlakySpeaker:
     def __init__(self, choose, texts, query):
         self.choose, self.texts, self.query = choose, texts, query
@@ -80,16 +89,18 @@ class FlakySpeaker:
         for text in texts:
             behind = [old for old in self.texts if reach(old) < reach(text)]
             for each in text, *self.choose.choices([text, *behind], k=self.choose.choice([0, 0, 1, 2])):
-                client.say(**each)
+                send(client, type="text", **each)
         self.sent += len(texts)
-        self.messages += [client.receive() for _ in range(self.choose.randint(0, len(texts)))]
+        answers = (client.receive() for _ in range(self.choose.randint(0, len(texts))))
+        self.messages += takewhile(lambda answer: answer["type"] != "done", answers)
         if self.sent == len(self.texts) and self.choose.random() < 0.7:
-            client.websocket.send('{"type": "close"}')
+            send(client, type="close")
 
     def finish(self, client):
         for text in self.texts[self.sent :]:
-            client.say(**text)
-        self.messages += client.finish()
+            send(client, type="text", **text)
+        send(client, type="close")
+        self.messages += client.until(type="done")[:-1]
 
 
 class FlakyViewer:
