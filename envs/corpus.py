@@ -8,6 +8,7 @@ from simul.decoding.lines import translate_whole
 from simul.decoding.stream import MAX_WORDS
 from simul.errors import SimulError
 from simul.files import DEMO_TALK, check_aligned, read_lines
+from simul.transcripts.words import split_words
 
 type Text = str | Path | Sequence[str]  # a file, or its lines
 
@@ -25,7 +26,7 @@ class Corpus:
         references = [] if reference is None else _lines(reference)
         if reference is not None:
             check_aligned(sources, references)
-        kept = [number for number, line in enumerate(sources) if 0 < len(line.split()) <= MAX_WORDS]
+        kept = [number for number, line in enumerate(sources) if 0 < len(split_words(line)) <= MAX_WORDS]
         if not kept:
             raise SimulError(f"the source has no line of 1 to {MAX_WORDS} words")
         self.sources = [sources[number] for number in kept]

@@ -40,7 +40,7 @@ class Episode:
 
     @property
     def instance(self) -> Instance:
-        return Instance(self.source, self.output, self.reference, self.delays)
+        return Instance(" ".join(self.segment.words), self.output, self.reference, self.delays)
 
     def act(self, action: int) -> None:
         self.actions.append(self.segment.act(action))

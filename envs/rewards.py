@@ -96,7 +96,8 @@ def completed_potential(episode: Episode) -> float:
     text = completion(episode)
     coming = _on_time(episode, len(text.split()))[len(episode.delays) :]
     delays = (*episode.delays, *(max(delay, episode.heard) for delay in coming))
-    return latency_bleu(Instance(episode.source, text, episode.reference, delays), final_weight(episode))
+    source = " ".join(episode.segment.words)
+    return latency_bleu(Instance(source, text, episode.reference, delays), final_weight(episode))
 
 
 @dataclass(frozen=True)

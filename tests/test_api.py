@@ -1,14 +1,14 @@
-import logging
-
 import numpy as np
 import pytest
 
 import simul
-from simul.agents.fixed import FAMILIES, PLAIN
+from simul.agents.catalog import POLICIES, PORTABLE
+from simul.agents.learned import read_policy
 from simul.api import Translator
 from simul.decoding.observation import Feature
 from simul.decoding.policy import Action
 from simul.model.pack import FORMAT, Base, Manifest, write_pack
+from simul.transcripts.words import split_words
 from tests.envs.playing import play
 from tests.miniature import toy_sentences
 
@@ -23,7 +23,7 @@ def guessing(observations, masks):
 
 def streamed(translator, line):
     """The text and the delays that a caller sees who sends one word at a time."""
-    stream, words, text, delays = translator.stream(segments="client"), line.split(), "", []
+    stream, words, text, delays = translator.stream(segments="client"), split_words(line), "", []
     for heard, word in enumerate(words, 1):
         before = text.split()
         text += "".join(update.stable for update in stream.send(word, end=heard == len(words)))
@@ -32,7 +32,7 @@ def streamed(translator, line):
     return text, tuple(delays)
 
 
-@pytest.mark.parametrize("policy", [*PLAIN, *FAMILIES, guessing])
+@pytest.mark.parametrize("policy", [*POLICIES, guessing])
 def test_every_interface_gives_the_same_words_at_the_same_delays(tiny_engine, policy):
     translator = Translator(tiny_engine, policy, 2)
     horizon = getattr(translator.policy, "horizon", 1)
@@ -41,11 +41,13 @@ def test_every_interface_gives_the_same_words_at_the_same_delays(tiny_engine, po
         assert streamed(translator, line) == (episode.output, episode.delays) == translation
 
 
-def test_a_model_with_no_policy_uses_wait_k_and_says_so(tiny_folder, caplog):
-    with caplog.at_level(logging.WARNING, "simul"):
-        translator = simul.load(model=tiny_folder, lag=2)
-    assert "wait-k" in caplog.text
-    assert streamed(translator, "the dog sees the ship.") == ("der Hund sieht das Schiff.", (2, 3, 4, 5, 5))
+def test_a_model_with_no_policy_gets_the_portable_one(tiny_folder):
+    translator = simul.load(model=tiny_folder, lag=2)
+    text, delays = streamed(translator, "the dog sees the ship.")
+
+    assert translator.policy.to_bytes() == read_policy(PORTABLE).to_bytes()
+    assert text == "der Hund sieht das Schiff."
+    assert delays[0] < 5
 
 
 def test_a_pack_gives_the_pair_and_the_window(tiny_folder, tmp_path):

@@ -1,9 +1,11 @@
 """The built-in pack, on the real model."""
 
 import pytest
+from sacrebleu import sentence_chrf
 
 import simul
 from simul.agents.learned import LearnedPolicy
+from simul.decoding.lines import translate_whole
 from simul.evaluation.instances import Instance
 from simul.evaluation.latency import mean_latencies
 from simul.files import DEMO_TALK, read_aligned, read_lines
@@ -14,13 +16,12 @@ pytestmark = pytest.mark.usefixtures("user_cache")
 LINES = [*read_lines(DEMO_TALK)[:5], "Thank you. Łukasz will show you https://example.org next."]
 
 
-def test_it_translates_while_the_sentence_is_spoken():
-    translator = simul.load()
-    [(text, delays)] = translator.translate("Today I want to talk about the work of an interpreter in a large city.")
+def test_it_translates_while_the_sentence_is_spoken(t5_engine):
+    translator, source = simul.load(), "Today I want to talk about the work of an interpreter in a large city."
+    [(text, delays)] = translator.translate(source)
 
     assert isinstance(translator.policy, LearnedPolicy)
-    assert text.startswith("Heute")
-    assert "Stadt" in text
+    assert sentence_chrf(text, translate_whole(t5_engine, [source])).score > 60  # near what its bare base says
     assert delays[0] <= 4
 
 

@@ -8,7 +8,7 @@ import re
 import unicodedata
 
 from simul.model.tokenizer import Tokenizer
-from simul.transcripts.words import CLOSING, OPENING
+from simul.transcripts.words import CLOSING, IS_UNSPACED, OPENING
 
 MAX_CHARACTERS = 200
 MAX_TOKENS = 24
@@ -28,12 +28,25 @@ OTHER_TASK = re.compile(r"\b(?:summarize|(?i:cola|sst2|stsb|mrpc|rte|[mq]nli|qqp
 class Copies:
     """The stand-ins of one sentence."""
 
-    __slots__ = ("originals", "recent", "unwritten")
+    __slots__ = ("growing", "originals", "recent", "unwritten")
 
     def __init__(self) -> None:
         self.originals: dict[str, str] = {}
         self.unwritten: list[str] = []
         self.recent = ""  # the end of what has been heard
+        self.growing = ""  # the stand-in that the next character would join
+
+    def hear(self, word: str, tokenizer: Tokenizer) -> str:
+        """As `mask`, but a run of Chinese or Japanese characters shares a stand-in, so that it stays one word."""
+        if not IS_UNSPACED.match(word) or is_spellable(word, tokenizer):
+            self.growing = ""
+            return self.mask(word, tokenizer)
+        if self.growing:
+            self.originals[self.growing] += word
+            return " "
+        masked = self.mask(word, tokenizer)
+        self.growing = masked if masked in self.originals else ""
+        return masked
 
     def mask(self, word: str, tokenizer: Tokenizer) -> str:
         """The word as the model should hear it."""
@@ -74,7 +87,7 @@ class Copies:
         return before + self.stand_in(core) + after
 
     def stand_in(self, original: str) -> str:
-        name = f"X{len(self.originals) + 1}"
+        name, self.growing = f"X{len(self.originals) + 1}", ""
         self.originals[name] = original
         self.unwritten.append(name)
         return name

@@ -8,12 +8,12 @@ import numpy as np
 
 from simul.decoding.cache import Rows
 from simul.decoding.context import Context
-from simul.decoding.copying import Copies, is_spellable, is_translatable
+from simul.decoding.copying import STAND_IN, Copies, is_spellable, is_translatable
 from simul.decoding.pieces import BLANK, BOUNDARY, END, ENDS_WITH_STOP, PUNCTUATION, STOP, WITHHELD
 from simul.guidance.glossary import Mention
 from simul.guidance.guide import Guide, Steering
 from simul.model.shortlist import WORD_START
-from simul.transcripts.words import needs_space
+from simul.transcripts.words import join_words, needs_space
 
 MAX_GUESSED = 4
 DOUBT = 0.6  # a candidate with a less likely token is seldom written, so its rest is decoded only on demand
@@ -108,13 +108,16 @@ class Sentence:
         size = self.candidate_size or self.doubted
         if self.steering and any(step.kind & WITHHELD for step in self.steps[: size + 1]):
             return False
+        growing = "" if self.complete else self.copies.growing
+        if growing and growing in STAND_IN.findall(self._masked_candidate()):
+            return False
         return bool(size) and (self.complete or self.committed <= self.length_limit)
 
     @property
     def leftovers(self) -> list[str]:
         """Once it is over, the words that must be copied because no translation holds them."""
         if not self.translatable:
-            return [word for word in self.words if word]
+            return join_words([word for word in self.words if word]).split()
         return [self.copies.originals[name] for name in self.copies.unwritten]
 
     def hear(self, words: Sequence[str], complete: bool) -> None:
@@ -245,10 +248,11 @@ class Sentence:
 
     def _add(self, word: str, masked: str | None = None) -> None:
         model = self.context.model
-        masked = masked or self.copies.mask(word, model.tokenizer)
+        is_apart = self.copies.growing and word[0].isalnum()  # or it would run into the stand-in
+        masked = masked or self.copies.hear(word, model.tokenizer)
         self.word_starts.append(len(self.source))
         tokens = model.tokenizer.encode_word(masked)
-        if self.words and masked == word and not needs_space(self.words[-1], word):
+        if self.words and masked == word and not is_apart and not needs_space(self.words[-1], word):
             tokens = self._attach(word)
         self.source += tokens
         self.word_numbers += [len(self.words)] * len(tokens)

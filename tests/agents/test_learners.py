@@ -44,7 +44,7 @@ def test_each_agent_finds_a_planted_best_policy(tiny_engine, policy, agent, roun
 def share_waiting_just_for_nouns(player, policy):
     """At the best setting of the dial, since no agent sets the pace."""
     shares = []
-    for dial in np.linspace(-6, 2, 9):
+    for dial in np.linspace(-16, 0, 9):
         policy.weights["dial"][:] = dial
         episodes = play_all(player, policy, 2).episodes
         shares.append(

@@ -18,7 +18,7 @@ def translate(request, t5_engine):
     return translate
 
 
-@pytest.mark.parametrize("line", ["", " \t", "...", "? ! ,", "1 2 3", "😀", "Łukasz", "مرحبا بالعالم"])
+@pytest.mark.parametrize("line", ["", " \t", "...", "? ! ,", "1 2 3", "😀", "Łukasz", "東京", "مرحبا بالعالم"])
 def test_nothing_is_invented(translate, line):
     assert translate(line) == line.strip()
 
@@ -55,6 +55,12 @@ def test_many_names_keep_their_order(translate):
 def test_a_digit_after_an_emoji_stays_a_digit(translate):
     output = translate("We have 😀5 cats.")
     assert [output.count(part) for part in ("😀", "5", "X")] == [1, 1, 0]
+
+
+@pytest.mark.parametrize("policy", ["monotone", "learned"])
+def test_a_run_of_characters_stays_one_word_however_soon_it_is_written(t5_engine, policy):
+    [line] = Translator(t5_engine, policy, 1).translate("She visited 東京都 3 times.")
+    assert {"東京都", "3"} <= set(line.text.replace("-", " ").split())
 
 
 def test_odd_apostrophes_are_apostrophes(translate):

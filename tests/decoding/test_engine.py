@@ -19,6 +19,7 @@ from simul.decoding.lines import translate_lines
 from simul.decoding.observation import observe
 from simul.decoding.policy import Action
 from simul.envs.single import TranslationEnv
+from simul.transcripts.words import split_words
 from tests.envs.playing import assert_same_sights, play
 from tests.miniature import WORDS, toy_sentences, toy_translation
 
@@ -53,7 +54,7 @@ def finish(engine, segment):
 def test_nothing_peeks(tiny_engine, heard, future, other_future, path, window):
     engine = fresh(tiny_engine, window)
     sights = (play(engine, " ".join(heard + rest), path, hidden_states=True)[1] for rest in (future, other_future))
-    so_far = ([sight for sight in episode if sight.heard <= len(heard)] for episode in sights)
+    so_far = ([sight for sight in episode if sight.heard <= len(split_words(" ".join(heard)))] for episode in sights)
     assert_same_sights(*so_far, tolerance=0)
 
 
@@ -69,7 +70,7 @@ def test_any_path_ends_and_takes_nothing_back(tiny_engine, source, path, window)
             assert not any(map(str.isalnum, added.split()[0]))
             delays.pop()
         delays += [after.heard] * len(added.split())
-    assert episode.heard == len(source)
+    assert episode.heard == len(split_words(" ".join(source)))
     assert episode.output
     assert list(episode.delays) == delays
     assert len(delays) == len(episode.output.split())

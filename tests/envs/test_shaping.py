@@ -70,10 +70,10 @@ def test_a_completion_spans_the_sentences_of_a_segment(tiny_engine, heard):
 
 
 def test_a_completion_keeps_the_words_written_and_copies_a_name_once(tiny_engine):
-    episode, _ = walk(tiny_engine, [READ, READ, WRITE, WRITE], "日本 sees the ship.")
+    episode, _ = walk(tiny_engine, [READ, READ, WRITE, WRITE], "Иван sees the ship.")
     complete(tiny_engine, [episode])
-    assert completion(episode) == "日本 sieht das Schiff."
-    assert (episode.output, episode.heard) == ("日本 sieht", 2)
+    assert completion(episode) == "Иван sieht das Schiff."
+    assert (episode.output, episode.heard) == ("Иван sieht", 2)
 
 
 def test_a_completion_is_reused_while_the_output_agrees_with_it(tiny_engine):

@@ -43,7 +43,7 @@ def test_only_the_possible_start_of_a_term_waits(text, count):
 
 @pytest.mark.usefixtures("user_cache")
 def test_each_mention_replaces_the_models_own_word_once():
-    stream = simul.load(glossary=TERMS | {"Tokyo": "東京"}).stream()
+    stream = simul.load(model="google-t5/t5-small", glossary=TERMS | {"Tokyo": "東京"}).stream()
     speech = "Deep Blue cannot solve the problem of climate change in Tokyo, and that is a big problem."
     text = "".join(update.stable for word in speech.split() for update in stream.send(word))
     assert [text.count(term) for term in ("Deep Blue", "Knackpunkt", "Erderhitzung", "東京")] == [1, 2, 1, 1]

@@ -32,7 +32,7 @@ def test_the_fp32_export_of_marian_equals_the_module(tiny_folder):
 
 
 def test_the_fp32_export_of_t5_equals_the_module(user_cache):
-    assert_export_equals_module("google-t5/t5-small", ["We have not decided what we will do.", "Thank you."])
+    assert_export_equals_module("en-de", ["We have not decided what we will do.", "Thank you."])
 
 
 def test_the_int8_export_of_marian_translates(tiny_folder):
