@@ -27,7 +27,6 @@ from simul.transcripts.words import split_words
 
 MAX_LAG = 1000
 KNOWN_TERMS = 20_000
-CHUNK = 48  # sentences in one call: more would pad more, and push the gathered keys out of the CPU's cache
 MIN_SHARED = 6  # fewer sentences are quicker on one core, which reads the weights once
 
 
@@ -89,12 +88,12 @@ class Engine:
 
     def in_chunks[T](self, work: Callable[[Sequence[T]], None], items: Sequence[T]) -> None:
         """Share the items out among the cores. They should be in order of size."""
-        workers = self.model.runtime.workers
+        workers, chunk_size = self.model.runtime.workers, self.model.runtime.chunk_size
         if len(items) < MIN_SHARED:
             if items:
                 work(items)
             return
-        count = workers * ceil(len(items) / (workers * CHUNK))
+        count = workers * ceil(len(items) / (workers * chunk_size))
         chunks = (items[len(items) * n // count : len(items) * (n + 1) // count] for n in reversed(range(count)))
         for job in wait([self._pool.submit(work, chunk) for chunk in chunks]).done:
             job.result()

@@ -36,6 +36,8 @@ class Graph:
 
 
 class OnnxRuntime:
+    chunk_size = 48  # more would pad more, and push the gathered keys out of the CPU's cache
+
     def __init__(self, folder: Path) -> None:
         self.workers = min(MAX_WORKERS, os.process_cpu_count() or 1)
         with ThreadPoolExecutor() as pool:

@@ -15,6 +15,7 @@ class Runtime(Protocol):
     """
 
     workers: int  # how many calls are worth running at once
+    chunk_size: int  # the most sentences that are worth putting in one call
 
     def zeros(self, shape: tuple[int, ...]) -> Array: ...
 

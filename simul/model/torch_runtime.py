@@ -23,6 +23,7 @@ def usable_device(name: str) -> torch.device:
 
 class TorchRuntime:
     workers = 1
+    chunk_size = 512  # a GPU's time goes on starting each kernel
 
     def __init__(self, transformer: Transformer, tokenizer: Tokenizer) -> None:
         self._device = transformer.head.weight.device
