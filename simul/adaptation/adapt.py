@@ -11,7 +11,7 @@ from simul.adaptation.alignment import build_shortlist
 from simul.adaptation.batches import Batches, Example
 from simul.adaptation.lora import as_adapter
 from simul.adaptation.settings import Settings
-from simul.adaptation.targets import make_examples
+from simul.adaptation.targets import make_examples, turned
 from simul.adaptation.teacher import Teacher, for_training
 from simul.adaptation.training import train_adapter
 from simul.checkpoints import Checkpoint
@@ -19,9 +19,10 @@ from simul.errors import SimulError
 from simul.files import Lines
 from simul.model.adapter import adapter_bytes, read_adapter
 from simul.model.card import card
+from simul.model.critics import CRITICS
 from simul.model.hub import pinned
 from simul.model.loading import load_tokenizer, load_weights, weights_identity
-from simul.model.pack import ADAPTER, CARD, CORRECTIONS, COUNTS, GUESSER, SHORTLIST, WEIGHTS, Pack, resolve, write_pack
+from simul.model.pack import ADAPTER, CARD, POLICY, SHORTLIST, Pack, resolve, write_pack
 from simul.model.shortlist import read_shortlist
 from simul.model.torch_runtime import usable_device
 
@@ -57,19 +58,24 @@ def adapt(
     kind = str(settings.targets)
     examples = ranks.pooled(make_examples(*shares[ranks.own()], kind, tutor, tokenizer))
     held_out = make_examples(*dev, kind, tutor, tokenizer) if dev else _hold_out(examples, settings.seed)
+    critic = CRITICS.get(settings.critic or "")
+    student = replace(pack, parts={}) if critic else pack
+    if critic:
+        examples, held_out = (turned(each, critic, tokenizer) for each in (examples, held_out))
     if not examples or not held_out:
         raise SimulError("there are too few usable lines to train on; check that the files are aligned")
 
-    inherited = read_shortlist(pack.parts[SHORTLIST]) if SHORTLIST in pack.parts else None
+    inherited = read_shortlist(student.parts[SHORTLIST]) if SHORTLIST in student.parts else None
     frequent = inherited.frequent if inherited else np.arange(config.target_vocabulary)
 
     def batches(examples: list[Example], words: int) -> Batches:
-        return Batches(examples, tokenizer, config.end_token, frequent, pack.languages[0], words, settings.seed)
+        language = pack.languages[0]
+        return Batches(examples, tokenizer, config.end_token, frequent, language, words, settings.seed, not critic)
 
     dev_words = DEV_WORDS["cpu" if tutor.device.type == "cpu" else "gpu"]
     dev_batches = batches(held_out, dev_words // 20)
     layers, curve = train_adapter(
-        for_training(load_weights(pack), tutor.device),
+        for_training(load_weights(student), tutor.device),
         tutor,
         batches(examples, settings.batch_words),
         [dev_batches[number] for number in range(20)],
@@ -79,23 +85,21 @@ def adapt(
     if not ranks.is_first():
         return curve
 
-    # The policy is left behind, because it has learned the states of the model as it was.
-    parts: dict[str, Path | bytes] = {
-        name: pack.parts[name] for name in (GUESSER, CORRECTIONS, WEIGHTS, COUNTS) if name in pack.parts
-    }
-    parts[ADAPTER] = adapter_bytes(
-        as_adapter(layers, read_adapter(pack.parts[ADAPTER]) if ADAPTER in pack.parts else {})
-    )
-    if sum(example.source.count(" ") for example in examples) >= SHORTLIST_WORDS:
-        parts[SHORTLIST] = build_shortlist(examples, tokenizer, config.end_token).to_bytes()
-    elif inherited:
-        parts[SHORTLIST] = build_shortlist(examples, tokenizer, config.end_token, inherited=inherited).to_bytes()
+    parts: dict[str, Path | bytes] = dict(pack.parts)
+    earlier = read_adapter(student.parts[ADAPTER]) if ADAPTER in student.parts else {}
+    parts[critic.part if critic else ADAPTER] = adapter_bytes(as_adapter(layers, earlier))
+    if not critic:
+        parts.pop(POLICY, None)  # it has learned the states of the model as it was
+        if sum(example.source.count(" ") for example in examples) >= SHORTLIST_WORDS:
+            parts[SHORTLIST] = build_shortlist(examples, tokenizer, config.end_token).to_bytes()
+        elif inherited:
+            parts[SHORTLIST] = build_shortlist(examples, tokenizer, config.end_token, inherited=inherited).to_bytes()
     best = min(point["dev_loss"] for point in curve)
     summary = (
         f"{len(examples):,} lines, {curve[-1]['step']:,.0f} steps. "
         f"The loss on dev paths went from {curve[0]['dev_loss']:.3f} to {best:.3f}."
     )
-    parts[CARD] = card(pack, "Adapter", command, summary)
+    parts[CARD] = card(pack, "Critic" if critic else "Adapter", command, summary)
     write_pack(out, pinned(pack.manifest), parts)
     checkpoint.remove()
     return curve

@@ -61,6 +61,7 @@ class Batches(Dataset[Batch]):
     """Batch n depends on the seed and n alone, so a run can resume anywhere.
 
     The model chooses among the `frequent` tokens and the batch's own, as it does with a shortlist.
+    Unless it is `live`, it reads each sentence whole.
     """
 
     def __init__(
@@ -72,7 +73,9 @@ class Batches(Dataset[Batch]):
         language: str,
         words: int,
         seed: int,
+        live: bool = True,
     ) -> None:
+        self._live = live
         self._examples = sorted(examples, key=lambda example: example.source.count(" "))
         self._words_up_to = list(accumulate(example.source.count(" ") + 1 for example in self._examples))
         self._tokenizer, self._end_token, self._language = tokenizer, end_token, language
@@ -99,9 +102,11 @@ class Batches(Dataset[Batch]):
         return Batch(lay_out(paths), [example.source for example in examples], vocabulary)
 
     def _path(self, example: Example, window: int, random: Random) -> Path:
-        if random.random() < NOISY:
+        if self._live and random.random() < NOISY:
             example = example._replace(source=as_recognised(example.source, self._language, random))
         heard, written = len(example.source.split()), len(example.target.split())
+        if not self._live:
+            return lagging_path(example, self._tokenizer, self._end_token, window, [heard], [heard])
         chance_to_skip = random.choice([0.5, 1.0]) if random.random() < HURRIED else 0.0
         reads = [count for count in range(1, heard) if random.random() >= chance_to_skip] + [heard]
         lag = heard if random.random() < WHOLE else random.triangular(0, 8, 2)

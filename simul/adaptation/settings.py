@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from simul.errors import SimulError
 from simul.settings import check, setting
 
 TARGETS = ("references", "sequence", "interpolation", "monotone")
@@ -17,6 +18,11 @@ class Settings:
         choices=TARGETS,
     )
     word_level: float = setting(0.0, "the share of the loss that matches the teacher's distribution", most=1)
+    critic: str | None = setting(
+        None,
+        "leave the translator as it is, and train this feature of the final pass",
+        choices=("reconstruction", "right_to_left"),
+    )
     rank: int = setting(16, "the adapter's rank", least=1)
     steps: int = setting(1000, "how many batches to train on", least=1)
     minutes: float | None = setting(None, "finish within this much training time, even if steps remain")
@@ -27,3 +33,5 @@ class Settings:
 
     def __post_init__(self) -> None:
         check(self)
+        if self.critic and self.word_level:
+            raise SimulError("word-level distillation is for translators, not for critics")

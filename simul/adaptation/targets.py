@@ -12,6 +12,7 @@ from simul.adaptation.paths import lay_out, replay
 from simul.adaptation.teacher import Teacher
 from simul.decoding.copying import Copies, is_translatable
 from simul.evaluation.quality import prefix_bleus
+from simul.model.critics import Critic
 from simul.model.tokenizer import Tokenizer
 
 MAX_WORDS = 80
@@ -41,6 +42,11 @@ def make_examples(
         if beam
     ]
     return [line for line in given if _usable(line, tokenizer)] + chosen
+
+
+def turned(examples: Sequence[Example], critic: Critic, tokenizer: Tokenizer) -> list[Example]:
+    """The examples as a critic sees them."""
+    return [new for example in examples if _usable(new := Example(*critic.turn(*example)), tokenizer)]
 
 
 def _masked(source: str, reference: str, tokenizer: Tokenizer) -> Example:

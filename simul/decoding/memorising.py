@@ -60,14 +60,8 @@ def replay(context: Context, pairs: Sequence[Pair]) -> Iterator[Replayed]:
     sentences = [sentence for pair in pairs for sentence in _sentences(pair, context.model.pack.languages)]
     for batch in batched(sorted(enumerate(sentences), key=lambda item: len(item[1][1])), BATCH, strict=False):
         items = [_prepared(context, number, *sentence) for number, sentence in batch]
-        heard = [item.sentence for item in items]
-        with context.lock:
-            for sentence in heard:
-                sentence.source_rows.reserve(len(sentence.source) + 1)
-                sentence.target_rows.reserve(1)  # the graph wants its tables, even with no past
-            passes.encode(context, heard)
-        runs = [[context.model.config.start_token, *item.tokens[:-1]] for item in items]
-        decoded = passes.run_decoder(context, heard, runs, [0] * len(runs))
+        runs = [item.tokens for item in items]
+        decoded = passes.run_given(context, [item.sentence for item in items], runs)
         for place, (item, first) in enumerate(zip(items, accumulate(map(len, runs), initial=0), strict=False)):
             moment = partial(passes.moment, item.sentence, decoded, place)
             yield item._replace(moments=[moment(n, first + n, item.tokens[:n]) for n in range(len(item.tokens))])

@@ -48,6 +48,18 @@ def run_decoder(context: Context, sentences: Sequence[Sentence], runs: list[list
     return run_layout(context, sentences, continuation(runs, pasts, causal=True))
 
 
+def run_given(context: Context, sentences: Sequence[Sentence], targets: list[list[int]]) -> Decoded:
+    """Encode these new sentences, and predict each token of their targets. It is safe beside running streams."""
+    distinct = list(dict.fromkeys(sentences))
+    with context.lock:
+        for sentence in distinct:
+            sentence.source_rows.reserve(len(sentence.source) + 1)
+            sentence.target_rows.reserve(1)  # the graph wants its tables, even with no past
+        encode(context, distinct)
+    runs = [[context.model.config.start_token, *tokens[:-1]] for tokens in targets]
+    return run_decoder(context, sentences, runs, [0] * len(runs))
+
+
 def run_layout(context: Context, sentences: Sequence[Sentence], layout: Layout) -> Decoded:
     """Run target tokens against each sentence's source. Nothing is stored."""
     source_rows = padded([s.source_rows.index[: len(s.source) + len(s.unheard)] for s in sentences], fill=-1)

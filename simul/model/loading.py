@@ -34,6 +34,7 @@ class Model:
     runtime: Runtime
     shortlist: Shortlist | None = None
     precision: str = "fp32"
+    device: str = "cpu"
 
 
 def load_model(pack: Pack, precision: str | None = None, device: str = "cpu") -> Model:
@@ -50,7 +51,7 @@ def load_model(pack: Pack, precision: str | None = None, device: str = "cpu") ->
         from simul.model.torch_runtime import TorchRuntime, usable_device
 
         transformer = load_weights(pack).to(usable_device(device))
-        return Model(pack, config, tokenizer, TorchRuntime(transformer, tokenizer))
+        return Model(pack, config, tokenizer, TorchRuntime(transformer, tokenizer), device=device)
     shortlist = read_shortlist(pack.parts[SHORTLIST]) if precision == "int8" and SHORTLIST in pack.parts else None
     return Model(pack, config, tokenizer, _exported(pack, tokenizer, shortlist, precision), shortlist, precision)
 

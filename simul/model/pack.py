@@ -29,8 +29,10 @@ GUESSER = "guesser.json"
 CORRECTIONS = "corrections.json"
 WEIGHTS = "weights.json"
 COUNTS = "counts.safetensors"
+RECONSTRUCTION = "reconstruction.safetensors"
+RIGHT_TO_LEFT = "right_to_left.safetensors"
 CARD = "README.md"
-PARTS = (ADAPTER, POLICY, SHORTLIST, GUESSER, CORRECTIONS, WEIGHTS, COUNTS, CARD)
+PARTS = (ADAPTER, POLICY, SHORTLIST, GUESSER, CORRECTIONS, WEIGHTS, COUNTS, RECONSTRUCTION, RIGHT_TO_LEFT, CARD)
 
 PAIR = re.compile(r"[A-Za-z_]{2,16}-[A-Za-z_]{2,16}")
 

@@ -18,7 +18,7 @@ class Rivals(NamedTuple):
     words: list[str]
     tokens: list[int]
     found: list[Found]
-    texts: list[str]
+    texts: list[str]  # with their stand-ins, behind which there may be a megabyte
 
 
 type Feature = Callable[[Rivals], Sequence[float]]

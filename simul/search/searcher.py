@@ -8,9 +8,11 @@ import numpy as np
 
 from simul.decoding.engine import Engine
 from simul.errors import SimulError
+from simul.model.critics import CRITICS
 from simul.model.pack import COUNTS, WEIGHTS, Pack
 from simul.search import features, pruning
 from simul.search.counts import Counts, read_counts
+from simul.search.criticism import critics
 from simul.search.expansion import Finder
 from simul.search.settings import Settings
 from simul.search.task import Line, Task
@@ -21,6 +23,7 @@ from simul.tuning.weights import read_weights
 LINES = 256  # that are read ahead and sorted by length
 PLAIN = {"normalised": 1.0}
 UNTUNED = {"normalised": 1.0, "agreement_bleu": 0.25, "agreement_chrf": 0.25}
+NEEDED_PARTS = dict.fromkeys(features.COUNTED, COUNTS) | {name: critic.part for name, critic in CRITICS.items()}
 
 
 class Searcher:
@@ -41,7 +44,7 @@ class Searcher:
                 raise SimulError(f"an ensemble needs one pair and one vocabulary, and {names} differ")
         pack = engine.model.pack
         counts = pack_counts(pack)
-        self._features = features.available(counts, engine.model.config.target_vocabulary)
+        self._features = features.available(counts, engine.model.config.target_vocabulary) | critics(engine.model)
         self._weights = check_weights(weights, self._features, pack)
         gains = search_gains(engine, counts)
         if search_weights is not None:
@@ -78,7 +81,7 @@ class Searcher:
         found, texts = task.found, [task.text(each.tokens) for each in task.found]
         if not self.settings.sample:  # other tokens may spell the same text
             found, texts = [found[texts.index(text)] for text in dict.fromkeys(texts)], list(dict.fromkeys(texts))
-        rivals = features.Rivals(task.words, task.source, found, texts)
+        rivals = features.Rivals(task.words, task.source, found, [task.masked(each.tokens) for each in found])
         columns = {name: self._features[name](rivals) for name in names}
         hypotheses = [
             Hypothesis(
@@ -121,8 +124,8 @@ def check_weights(weights: Mapping[str, float], names: Collection[str], pack: Pa
     """Those that are not 0, so that no other feature is worked out."""
     for name, weight in weights.items():
         if weight and name not in names:
-            lacks_counts = name in features.COUNTED and COUNTS not in pack.parts
-            why = f"{pack.name} has no {COUNTS}" if lacks_counts else f"the features are {', '.join(names)}"
+            lacking = (part := NEEDED_PARTS.get(name)) and part not in pack.parts
+            why = f"{pack.name} has no {part}" if lacking else f"the features are {', '.join(names)}"
             raise SimulError(f"there is a weight for {name!r}, but {why}")
     return {name: weight for name, weight in weights.items() if weight}
 

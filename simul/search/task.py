@@ -55,7 +55,7 @@ class Task:
         self._spellings: dict[str, str] = {}
         self.prefix = self._tokens(line.prefix)
         self.whole_prefix = bool(self.prefix)  # its last word may not grow
-        asked = [Phrase(self._masked(self._tokens(text))) for text in dict.fromkeys(line.phrases) if text.strip()]
+        asked = [Phrase(self.masked(self._tokens(text))) for text in dict.fromkeys(line.phrases) if text.strip()]
         self.phrases = (*asked, *missing(self._own_phrases(), "\0".join(phrase.text for phrase in asked)))
         self.found: list[Found] = []
 
@@ -71,12 +71,12 @@ class Task:
         return self.sentence.source[len(self.tokenizer.prompt) :]
 
     def missing(self, tokens: list[int]) -> tuple[Phrase, ...]:
-        return missing(self.phrases, self._masked(tokens))
+        return missing(self.phrases, self.masked(tokens))
 
     def text(self, tokens: list[int]) -> str:
         if not (tokens or self.sentence.translatable):
             return " ".join(self.sentence.leftovers)
-        return self.sentence.copies.restore(self._masked(tokens))
+        return self.sentence.copies.restore(self.masked(tokens))
 
     def _own_phrases(self) -> list[Phrase]:
         """The glossary's terms, and the stand-ins."""
@@ -85,7 +85,7 @@ class Task:
             Phrase(name, NO_DIGIT) for name in self.sentence.copies.unwritten
         ]
 
-    def _masked(self, tokens: list[int]) -> str:
+    def masked(self, tokens: list[int]) -> str:
         return " ".join(self.tokenizer.decode(tokens).split())
 
     def _tokens(self, text: str) -> list[int]:

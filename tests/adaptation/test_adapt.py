@@ -1,5 +1,6 @@
 from dataclasses import replace
 
+import numpy as np
 import pytest
 import torch
 
@@ -8,7 +9,11 @@ from simul.adaptation.adapt import adapt
 from simul.adaptation.settings import TARGETS, Settings
 from simul.decoding.lines import translate_whole
 from simul.model.adapter import read_adapter
-from simul.model.pack import ADAPTER, resolve
+from simul.model.critics import CRITICS
+from simul.model.pack import ADAPTER, CARD, resolve
+from simul.search.criticism import critics
+from simul.search.features import Rivals
+from simul.search.searcher import Searcher
 from tests.interruption import interrupt
 from tests.miniature import torch_engine, toy_sentences, toy_translation
 
@@ -68,3 +73,21 @@ def test_an_interrupted_run_resumes_to_the_same_pack(run, tmp_path):
     assert len(steps) == 2
     assert (tmp_path / "resumed" / ADAPTER).read_bytes() == (tmp_path / "unbroken" / ADAPTER).read_bytes()
     assert sorted(path.name for path in tmp_path.iterdir()) == ["resumed", "unbroken"]
+
+
+@pytest.mark.parametrize("critic", CRITICS)
+def test_a_critic_learns_to_prefer_the_right_translation_and_leaves_the_translator(run, tmp_path, critic):
+    # The miniature model can write only German, so that is the source that it reconstructs.
+    order, steps = (-1, 2) if critic == "reconstruction" else (1, 150)
+    run("pack", LINES[::order], critic=critic, steps=steps, rank=16, learning_rate=0.03, batch_words=120)
+    engine = torch_engine(tmp_path / "pack")
+    assert set(engine.model.pack.parts) == {CRITICS[critic].part, CARD}
+
+    score, unseen = critics(engine.model)[critic], toy_sentences(20, seed=7)
+    sources, texts = (unseen, [toy_translation(line) for line in unseen])[::order]
+    best = [np.argmax(score(Rivals(source.split(), [], [], texts))) for source in sources]
+    assert np.mean([texts[chosen] == text for chosen, text in zip(best, texts, strict=True)]) >= 0.7
+
+    [hypotheses] = Searcher(engine, weights={critic: 1}).nbest(unseen[:1])
+    scores = [hypothesis.features[critic] for hypothesis in hypotheses]
+    assert scores == sorted(scores, reverse=True) != scores[::-1]

@@ -51,7 +51,10 @@ def test_the_language_model_knows_genders_and_the_lexicon_words(tiny_engine, cou
     assert explanation(counts.backward, right, source) > explanation(counts.backward, wrong, source)
 
 
-@pytest.mark.parametrize(("name", "message"), [("lm", "has no counts"), ("luck", "the features are model")])
+@pytest.mark.parametrize(
+    ("name", "message"),
+    [("lm", "has no counts"), ("reconstruction", "has no reconstruction"), ("luck", "the features are model")],
+)
 def test_a_weight_needs_its_feature(tiny_engine, name, message):
     Searcher(tiny_engine, weights={"model": 1, name: 0})
     with pytest.raises(SimulError, match=message):
