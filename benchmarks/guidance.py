@@ -8,7 +8,7 @@ import re
 from argparse import ArgumentParser
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from itertools import batched, groupby, product
+from itertools import batched, product
 from pathlib import Path
 from random import Random
 
@@ -16,9 +16,11 @@ from benchmarks.report import Row, Table
 from benchmarks.scoring import scored
 from benchmarks.stream import through_python
 from benchmarks.timing import interleaved, ratio
+from benchmarks.updates import quarters, talks
+from recipes.text import pairs
 from simul.api import Translator, load
 from simul.decoding.tables import cached_memories
-from simul.files import read_aligned, read_lines
+from simul.files import read_lines
 from simul.guidance import table
 from simul.guidance.corrections import Pair
 from simul.guidance.glossary import Glossary
@@ -29,10 +31,6 @@ FIRST_HALVES, SECOND_HALVES = (
     ("Wolken", "Zauber", "Kiesel", "Nebel", "Funken", "Anker"),
     ("werk", "kunde", "stück", "gabe", "bild", "lauf", "feld", "kraft", "zeug", "spur"),
 )
-
-
-def pairs(stem: Path) -> list[Pair]:
-    return list(zip(*read_aligned(stem.with_suffix(".en"), stem.with_suffix(".de")), strict=True))
 
 
 def guided(plain: Translator, guide: Guide) -> Translator:
@@ -63,7 +61,7 @@ def reference_terms(lines: Sequence[Pair]) -> dict[str, str]:
 
 
 def terms(plain: Translator, data: Path) -> Iterator[Row]:
-    lines = pairs(data / "test" / "ted2013")
+    lines = pairs(data / "test", "ted2013")
     real = reference_terms(lines)
     always = {
         source: target
@@ -91,24 +89,21 @@ def _mentions(glossary: Glossary, line: str) -> Counter[str]:
 
 
 def repeats(plain: Translator, data: Path) -> Iterator[Row]:
-    stored = pairs(data / "test" / "ted2014")[:STORED]
+    stored = pairs(data / "test", "ted2014")[:STORED]
     row, texts = score(remembering(plain, stored), again := stored[::3])
     same = sum(text == reference for text, (_, reference) in zip(texts, again, strict=True))
     yield {"stored": len(stored), "spoken again": len(again), "% word for word": 100 * same / len(again), **row}
 
 
 def halves(plain: Translator, data: Path) -> Iterator[Row]:
-    stem, first, second = data / "test" / "ted2014", list[Pair](), list[Pair]()
-    for _, group in groupby(zip(read_lines(stem.with_suffix(".docids")), pairs(stem), strict=True), lambda x: x[0]):
-        talk = [pair for _, pair in group]
-        first, second = first + talk[: len(talk) // 2], second + talk[len(talk) // 2 :]
-    for name, lines in ("second halves", second), ("news", pairs(data / "test" / "news2014")[::6]):
+    first, second = quarters(talks(data), 0, 2), quarters(talks(data), 2, 4)
+    for name, lines in ("second halves", second), ("news", pairs(data / "test", "news2014")[::6]):
         for corrections, translator in (0, plain), (len(first), remembering(plain, first)):
             yield {"text": name, "corrections": corrections, **score(translator, lines)[0]}
 
 
 def speed(plain: Translator, data: Path) -> Iterator[Row]:
-    stored = pairs(data / "train" / "research" / "ted")[:MANY]
+    stored = pairs(data / "train" / "research", "ted")[:MANY]
     words = [source.lower().split() for source, _ in stored]
     phrases = {
         " ".join(line[n : n + 2]) for line in words for n in range(len(line) - 1) if "".join(line[n : n + 2]).isalpha()

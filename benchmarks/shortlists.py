@@ -11,9 +11,12 @@ from benchmarks.report import Row, Table
 from benchmarks.scoring import scored
 from benchmarks.stream import through_python
 from benchmarks.timing import interleaved, ratio
-from recipes.packs import shortlist
+from recipes.text import open_pairs
+from simul.adaptation.alignment import build_shortlist
+from simul.adaptation.batches import Example
 from simul.api import Translator, load
 from simul.files import read_aligned, read_lines
+from simul.model.loading import load_tokenizer
 from simul.model.pack import SHORTLIST, resolve, write_pack
 
 SIZES = (2048, 4096)
@@ -23,9 +26,12 @@ DOMAINS = {"talks": ("ted2010", 2), "news": ("news2013", 8)}  # and the stride t
 def translators(data: Path, work: Path) -> dict[str, Translator]:
     pack = resolve()
     others = {name: path for name, path in pack.parts.items() if name != SHORTLIST}
+    config, tokenizer = load_tokenizer(pack)
+    examples = [Example(*pair) for pair in open_pairs(data) if -1 not in tokenizer.encode_target(pair[1])]
     for size in SIZES:
         if not (work / str(size)).exists():
-            write_pack(work / str(size), pack.manifest, {**others, SHORTLIST: shortlist(data, size=size).to_bytes()})
+            shortlist = build_shortlist(examples, tokenizer, config.end_token, size)
+            write_pack(work / str(size), pack.manifest, {**others, SHORTLIST: shortlist.to_bytes()})
     write_pack(work / "all", pack.manifest, others)
     return {str(size): load(model=work / str(size)) for size in SIZES} | {
         "built in": load(),

@@ -1,0 +1,70 @@
+"""The `simul` commands that train the built-in packs, and those behind the manual's comparisons.
+
+They run in the folder that `recipes.text` has filled. Each writes the pack that it is named after.
+"""
+
+SMALL, BASE, FLAN = "google-t5/t5-small", "google-t5/t5-base", "google/flan-t5-base"
+WINDOW = 2
+
+_ADAPT = f"adapt --window {WINDOW} --steps 1000000"  # the minutes end each run, unless it names fewer steps
+_SMALL = f"{_ADAPT} --model {SMALL} --batch-words 4000"
+_DISTILLED = f"--teacher {BASE} --targets sequence --word-level 0.5"
+_LARGE = f"{_ADAPT} --batch-words 2500 --learning-rate 0.002"
+ADAPTERS = {
+    "en-de": f"{_SMALL} {_DISTILLED} --source all.en --rank 80 --learning-rate 0.003 --minutes 7",
+    "en-de-base": f"{_LARGE} {_DISTILLED} --model {BASE} --source all.en --rank 12 --minutes 6",
+    "en-fr": f"{_SMALL} {_DISTILLED} --pair en-fr --source half.en --learning-rate 0.002 --minutes 4",
+    "en-ro": f"{_SMALL} {_DISTILLED} --pair en-ro --source half.en --learning-rate 0.002 --minutes 4",
+    "de-en": f"{_LARGE} --model {FLAN} --pair de-en --source back.de --reference back.en --minutes 7",
+}
+CRITICS = {
+    critic: f"{_SMALL} --teacher {BASE} --source all.en --targets sequence --critic {critic} "
+    "--learning-rate 0.005 --minutes 5"
+    for critic in ("reconstruction", "right_to_left")
+}
+
+
+def _train(pair: str, options: str) -> str:
+    source, target, *_ = pair.split("-")
+    dev = f"dev-{target if source == 'en' else source}"
+    return f"train --source sample.{source} --dev-source {dev}.{source} --dev-reference {dev}.{target} {options}"
+
+
+_MOST_EFFORT = "--warm-start 10240 --iterations 6 --episodes 512 --dev-lines 256"
+_EFFORT = "--warm-start 4096 --iterations 2 --episodes 512 --dev-lines 128"
+POLICIES = {
+    name: _train(
+        name,
+        f"--model adapted-{name} {_MOST_EFFORT if name == 'en-de' else _EFFORT}",
+    )
+    for name in ADAPTERS
+}
+PORTABLE = _train("en-de", f"--model {SMALL} --features portable --warm-start 2048 --iterations 0")
+
+DISTILLATION = {
+    name: f"{_SMALL} --teacher {BASE} --source parallel.en --reference parallel.de "
+    f"--rank 80 --learning-rate 0.002 --steps 500 --targets {targets}"
+    for name, targets in {
+        "references": "references",
+        "word-level": "references --word-level 1",
+        "sequence": "sequence",
+        "interpolation": "interpolation",
+        "monotone": "monotone",
+    }.items()
+}
+_LEARNERS = {
+    "warm-start": "--iterations 0",
+    **{agent: f"--iterations 4 --agent {agent}" for agent in ("ppo", "reinforce", "searn")},
+    **{
+        reward: f"--iterations 4 --reward {reward}"
+        for reward in ("latency-bleu", "gu", "partial-bleu", "potential-bleu")
+    },
+}
+AGENTS = {
+    f"{name}-{seed}": _train(
+        "en-de",
+        f"--model {SMALL} --window {WINDOW} --warm-start 768 --episodes 128 --dev-lines 40 {options} --seed {seed}",
+    )
+    for seed in range(3)
+    for name, options in _LEARNERS.items()
+}
