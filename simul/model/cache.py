@@ -10,7 +10,7 @@ from platformdirs import user_cache_path
 
 from simul.files import atomically
 
-VERSION = 4  # raise this whenever what is derived changes
+VERSION = 5  # raise this whenever what is derived changes
 
 
 def cache_root() -> Path:

@@ -28,6 +28,11 @@ def export(
     encoder, decoder = EncoderStep(transformer), DecoderStep(transformer, tokenizer, shortlist)
     if weights != "fp32":
         ranges = _input_ranges(transformer, tokenizer)
+        # The three tables as long as the vocabulary are most of what is left in memory.
+        transformer.encoder.embedding.half()
+        transformer.decoder.embedding.half()
+        if shortlist:
+            decoder.extra_weight = decoder.extra_weight.half()
         rectifies = config.activation == "relu" and not config.gated
         for step in encoder, decoder:
             for name, module in list(step.named_modules()):

@@ -63,7 +63,8 @@ class DecoderStep(nn.Module):
         states, entries, alignment = self.decoder(batch, Source(tables[own:], rows, mask), tables[:own])
         logits = self.head(states)
         if self.shortlisted:
-            scores = F.embedding(batch.spread, states) @ F.embedding(extra, self.extra_weight).transpose(1, 2)
+            weights = F.embedding(extra, self.extra_weight).to(states.dtype)
+            scores = F.embedding(batch.spread, states) @ weights.transpose(1, 2)
             scores = scores + F.embedding(extra, self.extra_bias).transpose(1, 2)
             logits = torch.cat([logits, F.embedding(batch.collect, scores.flatten(0, 1))], 1)
         return torch.cat(entries), states, logits.softmax(1), alignment

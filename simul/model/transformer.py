@@ -165,7 +165,7 @@ class Stack(nn.Module):
 
     def embed(self, layout: Layout) -> tuple[Tensor, Tensor]:
         """The first states, and the attention bias as (batch, heads or 1, query, past + query)."""
-        states = self.embedding(layout.tokens)
+        states = self.embedding(layout.tokens).to(self.attention[0].norm.weight.dtype)  # an export halves the table
         if self.config.family == "t5":
             biases = self.position_bias(self.buckets)
         else:
