@@ -8,7 +8,7 @@ import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from benchmarks import commands, endurance, file, models, rooms, speakers, startup, stream, tuning
+from benchmarks import commands, endurance, file, models, rooms, soak, speakers, startup, stream, tuning
 from benchmarks.bench import Bench
 from benchmarks.report import Table, signature
 from simul.errors import SimulError
@@ -19,6 +19,7 @@ PARTS: dict[str, Callable[[Bench], Iterator[Table]]] = {
     "file": file.run,
     "speakers": speakers.run,
     "rooms": rooms.run,
+    "soak": soak.run,
     "tuning": tuning.run,
     "startup": startup.run,
     "endurance": endurance.run,

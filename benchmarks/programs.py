@@ -77,9 +77,9 @@ def running(*arguments: str | Path, log_to_output: bool = False) -> Iterator[Pro
 
 
 @contextmanager
-def serving(speakers: int = 1) -> Iterator[Server]:
-    """`simul serve` on a free port of the loopback interface."""
-    options = ("--host=127.0.0.1", "--port=0", f"--max-speakers={speakers}")
+def serving(speakers: int = 1, *more: str) -> Iterator[Server]:
+    """`simul serve` on the loopback interface, by default on a free port."""
+    options = ("--host=127.0.0.1", "--port=0", f"--max-speakers={speakers}", *more)
     with running(*SIMUL, "serve", *options, log_to_output=True) as program:
         while not (address := re.search(r"ws://\S+", program.read_line())):
             pass
