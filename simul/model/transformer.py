@@ -165,7 +165,9 @@ class Stack(nn.Module):
 
     def embed(self, layout: Layout) -> tuple[Tensor, Tensor]:
         """The first states, and the attention bias as (batch, heads or 1, query, past + query)."""
-        states = self.embedding(layout.tokens).to(self.attention[0].norm.weight.dtype)  # an export halves the table
+        states = self.embedding(layout.tokens)
+        if states.dtype == torch.float16:  # an int8 export keeps only its tables so
+            states = states.float()
         if self.config.family == "t5":
             biases = self.position_bias(self.buckets)
         else:
