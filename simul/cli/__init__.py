@@ -19,6 +19,7 @@ COMMANDS = {
     "demo": "demo",
     "translate": "translate",
     "serve": "serve",
+    "speak": "speak",
     "eval": "evaluate",
     "train": "train",
     "adapt": "adapt",

@@ -1,9 +1,12 @@
 """The options that commands share, and what they load."""
 
 from argparse import ArgumentParser, Namespace
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from simul.cli.plugins import is_plugin, load_object
+from simul.errors import SimulError
+from simul.transcripts.formats import READERS, format_named, format_of
 
 if TYPE_CHECKING:
     from simul.api import Translator
@@ -71,3 +74,22 @@ def load_engine(arguments: Namespace) -> Engine:
 
 def _settings(arguments: Namespace, *names: str) -> dict[str, Any]:
     return {name: getattr(arguments, name) for name in names}
+
+
+def add_input_options(parser: ArgumentParser) -> None:
+    parser.add_argument("file", nargs="?", default="-", metavar="FILE", help="UTF-8 text (default: -, standard input)")
+    parser.add_argument(
+        "--from",
+        dest="input_format",
+        type=format_named,
+        choices=["text", "lines", *READERS],
+        metavar="FORMAT",
+        help="text: running speech, cut into sentences (the default, except for .srt and .vtt files); "
+        f"lines: each line is a segment; or a recogniser's or caption format: {', '.join(READERS)}",
+    )
+
+
+def input_format(arguments: Namespace) -> str:
+    if not arguments.input_format and Path(arguments.file).suffix.lower() in (".json", ".jsonl", ".ndjson"):
+        raise SimulError(f"say what wrote {arguments.file}, with --from whisper, vosk, deepgram or aws")
+    return arguments.input_format or format_of(arguments.file) or "text"

@@ -3,26 +3,16 @@
 import math
 import sys
 from argparse import ArgumentParser, Namespace
-from pathlib import Path
 
-from simul.cli.options import add_model_options, add_policy_options, load_translator
+from simul.cli.options import add_input_options, add_model_options, add_policy_options, input_format, load_translator
 from simul.cli.searching import add_search_options, load_searcher, read_demands, wants_search
 from simul.errors import SimulError
-from simul.transcripts.formats import CAPTIONS, READERS, format_named, format_of
+from simul.transcripts.formats import CAPTIONS, format_named
 from simul.transcripts.playback import PAUSE
 
 
 def configure(parser: ArgumentParser) -> None:
-    parser.add_argument("file", nargs="?", default="-", metavar="FILE", help="UTF-8 text (default: -, standard input)")
-    parser.add_argument(
-        "--from",
-        dest="input_format",
-        type=format_named,
-        choices=["text", "lines", *READERS],
-        metavar="FORMAT",
-        help="text: running speech, cut into sentences (the default, except for .srt and .vtt files); "
-        f"lines: one output line for each input line; or a recogniser's or caption format: {', '.join(READERS)}",
-    )
+    add_input_options(parser)
     parser.add_argument(
         "--to",
         dest="output_format",
@@ -47,18 +37,17 @@ def configure(parser: ArgumentParser) -> None:
 def run(arguments: Namespace) -> None:
     if math.isnan(arguments.pause) or arguments.pause <= 0:
         raise SimulError(f"the pause must be a positive number of seconds, not {arguments.pause:g}")
-    input_format = arguments.input_format or _format_by_name(arguments.file)
     translate = _translate_whole if wants_search(arguments) else _translate_live
-    translate(arguments, input_format)
+    translate(arguments, input_format(arguments))
 
 
-def _translate_live(arguments: Namespace, input_format: str) -> None:
+def _translate_live(arguments: Namespace, format: str) -> None:
     from simul.cli.feeding import Feeder, open_input, translate_arrivals
     from simul.cli.writing import open_writer
 
-    reader = open_input(arguments.file, input_format)
+    reader = open_input(arguments.file, format)
     translator = load_translator(arguments)
-    by_lines = input_format == "lines"
+    by_lines = format == "lines"
     stream = translator.stream(segments="lines" if by_lines else "auto", tentative=arguments.output_format == "jsonl")
     writer = open_writer(arguments.output_format, translator.engine.model.pack.languages[1])
     sys.stdout.write(writer.header)
@@ -67,14 +56,14 @@ def _translate_live(arguments: Namespace, input_format: str) -> None:
         sys.stdout.flush()
 
 
-def _translate_whole(arguments: Namespace, input_format: str) -> None:
+def _translate_whole(arguments: Namespace, format: str) -> None:
     from simul.cli.feeding import Feeder, open_input
     from simul.cli.final import Collector, collect, nbest_lists, translations
     from simul.cli.writing import open_writer
 
-    by_lines, as_lists = input_format == "lines", arguments.output_format == "nbest"
+    by_lines, as_lists = format == "lines", arguments.output_format == "nbest"
     demands = read_demands(arguments, by_lines)
-    reader = open_input(arguments.file, input_format)
+    reader = open_input(arguments.file, format)
     searcher = load_searcher(arguments)
     source, target = searcher.engine.model.pack.languages
     collector = Collector(source, by_lines, demands)
@@ -83,9 +72,3 @@ def _translate_whole(arguments: Namespace, input_format: str) -> None:
     sys.stdout.write(writer.header)
     for text in nbest_lists(searcher, batches) if as_lists else translations(searcher, batches, writer):
         print(text, end="", flush=True)
-
-
-def _format_by_name(path: str) -> str:
-    if Path(path).suffix.lower() in (".json", ".jsonl", ".ndjson"):
-        raise SimulError(f"say what wrote {path}, with --from whisper, vosk, deepgram or aws")
-    return format_of(path) or "text"

@@ -1,10 +1,13 @@
 """A stream's updates as text, the server's messages, or captions."""
 
 from itertools import count
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 
 from simul.decoding.stream import Update
 from simul.transcripts.speech import Speech
+
+if TYPE_CHECKING:
+    from simul.server.messages import Translation
 
 
 class Writer(Protocol):
@@ -18,13 +21,13 @@ class Writer(Protocol):
 
 
 def open_writer(format: str, language: str) -> Writer:
-    return _Text() if format == "text" else _Messages(language) if format == "jsonl" else _Captions(format)
+    return TextWriter() if format == "text" else _Messages(language) if format == "jsonl" else _Captions(format)
 
 
-class _Text(Writer):
+class TextWriter(Writer):
     _line_is_empty = True
 
-    def formatted(self, update: Update) -> str:
+    def formatted(self, update: Update | Translation) -> str:
         text = update.stable.lstrip() if self._line_is_empty else update.stable
         self._line_is_empty = update.end or (self._line_is_empty and not text)
         return text + "\n" * update.end
