@@ -25,6 +25,7 @@ from simul.model.cache import cache_root
 from simul.model.pack import POLICY, resolve
 
 NEWS = 600
+BATCH_STEPS = 150  # about two passes over all the corrections
 
 
 def talks(data: Path) -> list[Pairs]:
@@ -70,7 +71,7 @@ def compare(data: Path, work: Path, model: str, device: str) -> Iterator[Row]:
         # Or the next grouping would find the last lot memorised already.
         for memories in cache_root().glob("memories-*/"):
             shutil.rmtree(memories)
-    seconds = timed("adapt", model, "all", work / "batch")
+    seconds = timed("adapt", model, "all", work / "batch", f"--steps={BATCH_STEPS}")
     shutil.copy(resolve(model=model).parts[POLICY], work / "batch")
     yield row("batch", work / "batch", seconds)
 

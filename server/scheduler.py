@@ -19,7 +19,7 @@ from simul.server.lane import Lane, Report
 from simul.server.metrics import Metrics
 from simul.server.speaker import Portion
 
-WIDTH = 32  # segments a round for a lane that is alone; a speaker who joins waits for one such round
+WIDTH = 20  # segments a round for a lane that is alone; a speaker who joins waits for one such round
 ALONE_AFTER = 2.0  # seconds since another lane had work: longer than a speaker's gap between words
 log = logging.getLogger(__name__)
 
