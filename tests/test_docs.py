@@ -32,8 +32,8 @@ def blocks(page, language):
 def commands(page):
     """The arguments of each `simul` command, but for synopses."""
     lines = "".join(blocks(page, "sh")).replace("\\\n", "").splitlines()
-    found = (re.search(r"(?:^|\| )simul ([^>&#]*)", line) for line in lines if "[" not in line)
-    return [shlex.split(match[1]) for match in found if match]
+    found = (re.search(r"(?:^|\| )simul ([^>&]*)", line) for line in lines if "[" not in line)
+    return [shlex.split(match[1], comments=True) for match in found if match]
 
 
 def name(page):

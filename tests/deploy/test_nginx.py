@@ -78,7 +78,10 @@ def certify(folder):
     request = "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=test -addext subjectAltName=IP:127.0.0.1"
     files = ["-keyout", folder / "privkey.pem", "-out", folder / "fullchain.pem"]
     subprocess.run([*request.split(), *files], check=True, capture_output=True)
-    return ssl.create_default_context(cafile=folder / "fullchain.pem")
+    context = ssl.create_default_context(cafile=folder / "fullchain.pem")
+    # The blocking client reads on one thread and writes on another, which can race with TLS 1.3's late tickets.
+    context.maximum_version = ssl.TLSVersion.TLSv1_2
+    return context
 
 
 @contextmanager
