@@ -96,8 +96,7 @@ def completed_potential(episode: Episode) -> float:
     text = completion(episode)
     coming = _on_time(episode, len(text.split()))[len(episode.delays) :]
     delays = (*episode.delays, *(max(delay, episode.heard) for delay in coming))
-    source = " ".join(episode.segment.words)
-    return latency_bleu(Instance(source, text, episode.reference, delays), final_weight(episode))
+    return latency_bleu(Instance(episode.instance.source, text, episode.reference, delays), final_weight(episode))
 
 
 @dataclass(frozen=True)
