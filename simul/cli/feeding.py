@@ -36,7 +36,7 @@ class Feeder:
     def add(self, item: str | Speech) -> None:
         if item and (isinstance(item, str) or item.stable or item.tentative != self._tentative):
             self._changed = time.monotonic()
-        self._play(self._cutter.add(item) if isinstance(item, str) else [item])
+        self._play(self._cutter.add(item))
 
     def wait(self) -> None:
         """There is nothing to read and nothing to translate."""

@@ -74,11 +74,8 @@ async def _send(reader: Reader[str | Speech], by_lines: bool, speaker: Speaker) 
             item = await asyncio.to_thread(reader.read, LULL)
         except (SimulError, OSError) as error:
             item, failure = None, error
-        if item is None:
-            speeches = cutter.close() if reader.ended else cutter.release()
-        else:
-            speeches = cutter.add(item) if isinstance(item, str) else [item]
-        for speech in speeches:
+        give_up_waiting = cutter.close if reader.ended else cutter.release
+        for speech in give_up_waiting() if item is None else cutter.add(item):
             speaker.send(speech.stable, speech.tentative, end=speech.end)
     await speaker.close()
     if failure:

@@ -21,7 +21,9 @@ class Cutter:
         self._word_is_whole = False
         self._inside_line = False
 
-    def add(self, text: str) -> list[Speech]:
+    def add(self, text: str | Speech) -> list[Speech]:
+        if isinstance(text, Speech):  # a recogniser has cut it
+            return [text]
         speeches = []
         for token in TOKEN.findall(text):
             self._inside_line = token != "\n"
