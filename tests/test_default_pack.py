@@ -39,3 +39,12 @@ def test_the_lag_comes_true(data, lag):
     instances = [Instance(s, t.text, r, t.delays) for s, t, r in zip(sources, translations, references, strict=True)]
 
     assert mean_latencies(instances)["laal"] == pytest.approx(lag, abs=0.4)
+
+
+def test_a_pytorch_device_has_the_shortlist_unless_fp32_is_asked_for():
+    served, on_device = simul.load(), simul.load(device="cpu:0")
+    [(wanted, _)], [(text, _)] = served.translate(LINES[0]), on_device.translate(LINES[0])
+
+    assert on_device.engine.model.shortlist is not None
+    assert sentence_chrf(text, [wanted]).score > 70
+    assert simul.load(device="cpu:0", precision="fp32").engine.model.shortlist is None

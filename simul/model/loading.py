@@ -38,7 +38,8 @@ class Model:
 
 
 def load_model(pack: Pack, precision: str | None = None, device: str = "cpu") -> Model:
-    """On the CPU, int8 with the pack's shortlist unless fp32 is asked for; on other devices, fp32."""
+    """With the pack's shortlist unless fp32 is asked for, so a policy trained on a GPU sees what it is served."""
+    shortlist = read_shortlist(pack.parts[SHORTLIST]) if precision != "fp32" and SHORTLIST in pack.parts else None
     precision = precision or ("int8" if device == "cpu" else "fp32")
     if precision not in PRECISIONS:
         raise SimulError(f"unknown precision {precision!r}; choose int8 or fp32")
@@ -51,8 +52,7 @@ def load_model(pack: Pack, precision: str | None = None, device: str = "cpu") ->
         from simul.model.torch_runtime import TorchRuntime, usable_device
 
         transformer = load_weights(pack).to(usable_device(device))
-        return Model(pack, config, tokenizer, TorchRuntime(transformer, tokenizer), device=device)
-    shortlist = read_shortlist(pack.parts[SHORTLIST]) if precision == "int8" and SHORTLIST in pack.parts else None
+        return Model(pack, config, tokenizer, TorchRuntime(transformer, tokenizer, shortlist), shortlist, device=device)
     return Model(pack, config, tokenizer, _exported(pack, tokenizer, shortlist, precision), shortlist, precision)
 
 

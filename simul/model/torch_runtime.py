@@ -8,6 +8,7 @@ from torch import Tensor
 
 from simul.errors import SimulError
 from simul.model.layout import Array, Layout
+from simul.model.shortlist import Shortlist
 from simul.model.steps import DecoderStep, EncoderStep
 from simul.model.tokenizer import Tokenizer
 from simul.model.transformer import Transformer, on_device
@@ -25,10 +26,10 @@ class TorchRuntime:
     workers = 1
     chunk_size = 512  # a GPU's time goes on starting each kernel
 
-    def __init__(self, transformer: Transformer, tokenizer: Tokenizer) -> None:
+    def __init__(self, transformer: Transformer, tokenizer: Tokenizer, shortlist: Shortlist | None = None) -> None:
         self._device = transformer.head.weight.device
         self._encoder = EncoderStep(transformer)
-        self._decoder = DecoderStep(transformer, tokenizer, None)
+        self._decoder = DecoderStep(transformer, tokenizer, shortlist)
 
     def zeros(self, shape: tuple[int, ...]) -> Tensor:
         return torch.zeros(shape, device=self._device)
