@@ -8,7 +8,7 @@ import numpy as np
 
 from simul.adaptation import ranks
 from simul.adaptation.alignment import build_shortlist
-from simul.adaptation.batches import Batches, Example
+from simul.adaptation.batches import Batches, Example, window_shares
 from simul.adaptation.lora import as_adapter
 from simul.adaptation.settings import Settings
 from simul.adaptation.targets import make_examples, turned
@@ -69,8 +69,10 @@ def adapt(
     frequent = inherited.frequent if inherited else np.arange(config.target_vocabulary)
 
     def batches(examples: list[Example], words: int) -> Batches:
-        language = pack.languages[0]
-        return Batches(examples, tokenizer, config.end_token, frequent, language, words, settings.seed, not critic)
+        language, windows = pack.languages[0], window_shares(pack.manifest.window, settings.other_windows)
+        return Batches(
+            examples, tokenizer, config.end_token, frequent, language, windows, words, settings.seed, not critic
+        )
 
     dev_words = DEV_WORDS["cpu" if tutor.device.type == "cpu" else "gpu"]
     dev_batches = batches(held_out, dev_words // 20)

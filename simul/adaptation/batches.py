@@ -14,7 +14,7 @@ from simul.adaptation.paths import Path, Replay, lay_out
 from simul.decoding.copying import STAND_IN
 from simul.model.tokenizer import SPACE, Tokenizer
 
-WINDOWS = {0: 0.25, 1: 0.2, 2: 0.45, 4: 0.1}
+OTHER_WINDOWS = {0: 0.5, 1: 0.3, 2: 0.1, 4: 0.1}  # the narrower, the more there is to learn
 WHOLE = 0.25  # the share of paths that write nothing before the end
 HURRIED = 0.2  # the share that read several words at once, as under overload
 NOISY = 0.25
@@ -31,6 +31,11 @@ class Batch(NamedTuple):
     paths: Replay
     clean_sources: list[str]  # for a teacher, which hears no noise
     vocabulary: np.ndarray  # the tokens to choose among, in order
+
+
+def window_shares(own: int, others: float) -> dict[int, float]:
+    shares = {window: others * share for window, share in OTHER_WINDOWS.items()}
+    return shares | {own: shares.get(own, 0.0) + 1 - others}
 
 
 def source_words(text: str, tokenizer: Tokenizer, end_token: int) -> list[list[int]]:
@@ -71,11 +76,12 @@ class Batches(Dataset[Batch]):
         end_token: int,
         frequent: np.ndarray,
         language: str,
+        windows: dict[int, float],
         words: int,
         seed: int,
         live: bool = True,
     ) -> None:
-        self._live = live
+        self._windows, self._live = windows, live
         self._examples = sorted(examples, key=lambda example: example.source.count(" "))
         self._words_up_to = list(accumulate(example.source.count(" ") + 1 for example in self._examples))
         self._tokenizer, self._end_token, self._language = tokenizer, end_token, language
@@ -96,7 +102,7 @@ class Batches(Dataset[Batch]):
                 example = _joined(example, random.choice(shorter), random)
             examples.append(_with_masked_name(example, random) if random.random() < MASKED_NAME else example)
             words += example.source.count(" ") + 1
-        [window] = random.choices(list(WINDOWS), list(WINDOWS.values()))  # a wider one would pad the others
+        [window] = random.choices(list(self._windows), list(self._windows.values()))  # a wider one would pad the rest
         paths = [self._path(example, window, random) for example in examples]
         vocabulary = np.union1d(self._frequent, [token for path in paths for token in path.target])
         return Batch(lay_out(paths), [example.source for example in examples], vocabulary)

@@ -18,6 +18,7 @@ class Settings:
         choices=TARGETS,
     )
     word_level: float = setting(0.0, "the share of the loss that matches the teacher's distribution", most=1)
+    other_windows: float = setting(0.5, "the share of batches that use 0, 1, 2 or 4, not the pack's window", most=1)
     critic: str | None = setting(
         None,
         "leave the translator as it is, and train this feature of the final pass",

@@ -4,8 +4,9 @@ import numpy as np
 import pytest
 import torch
 
-from simul.adaptation import training
+from simul.adaptation import batches, training
 from simul.adaptation.adapt import adapt
+from simul.adaptation.paths import lay_out
 from simul.adaptation.settings import TARGETS, Settings
 from simul.decoding.lines import translate_whole
 from simul.model.adapter import read_adapter
@@ -59,6 +60,16 @@ def test_each_kind_of_target_trains_the_model(run, targets, word_level):
     assert [point["step"] for point in curve] == [0, 1, 2]
     assert curve[0]["dev_accuracy"] > 0.5
     assert 0 < abs(curve[-1]["dev_loss"] - curve[0]["dev_loss"]) < 1
+
+
+@pytest.mark.parametrize(("share", "windows"), [(0, {3}), (1, {0, 1, 2, 4})])
+def test_training_is_at_the_packs_window_but_for_the_share_of_others(
+    tiny_folder, tmp_path, monkeypatch, share, windows
+):
+    seen = set()
+    monkeypatch.setattr(batches, "lay_out", lambda paths: seen.add(paths[0].window) or lay_out(paths))
+    adapt(resolve(None, tiny_folder).with_window(3), LINES, tmp_path / "pack", replace(QUICK, other_windows=share))
+    assert seen == windows
 
 
 def test_an_interrupted_run_resumes_to_the_same_pack(run, tmp_path):
