@@ -1,7 +1,7 @@
 """Policies by name."""
 
 from simul.agents.fixed import FAMILIES, PLAIN
-from simul.agents.learned import read_policy
+from simul.agents.learned import LearnedPolicy, read_policy
 from simul.decoding.policy import Policy
 from simul.errors import SimulError
 from simul.model.pack import BUILT_IN, POLICY, Pack
@@ -23,4 +23,8 @@ def find_policy(name: str, pack: Pack, lag: float) -> Policy:
         return FAMILIES[name].nearest(lag)
     if name in PLAIN:
         return PLAIN[name]
+    return learned_policy(pack)
+
+
+def learned_policy(pack: Pack) -> LearnedPolicy:
     return read_policy(pack.parts.get(POLICY, PORTABLE))

@@ -4,12 +4,13 @@ from itertools import batched
 from typing import NamedTuple
 
 import numpy as np
+from tqdm import tqdm
 
 from simul.agents.learned import DIAL_LAGS, LearnedPolicy
 from simul.agents.rollouts import Player
 from simul.evaluation.latency import laal
 
-TOLERANCE = 0.06  # as a share of the square root of the lag
+TOLERANCE = 0.1  # words
 MAX_TRIES = 7
 MAX_SHIFT = 10.0  # short lines cannot reach a long lag, however the dial is set
 BATCH = 256
@@ -32,7 +33,7 @@ def set_dial(policy: LearnedPolicy, player: Player) -> Score:
         if attempt:
             slopes[open_lags] = ((laals - before)[open_lags] / moves[open_lags]).clip(-2, -0.15)
         moves = (dial + ((wanted - laals) / slopes).clip(-3, 3)).clip(-MAX_SHIFT, MAX_SHIFT) - dial
-        open_lags = np.flatnonzero((abs(wanted - laals) > TOLERANCE * np.sqrt(wanted)) & (abs(moves) > 1e-3))
+        open_lags = np.flatnonzero((abs(wanted - laals) > TOLERANCE) & (abs(moves) > 1e-3))
         if not len(open_lags) or attempt == MAX_TRIES - 1:
             break
         dial[open_lags] += moves[open_lags]
@@ -43,7 +44,8 @@ def _measure(policy: LearnedPolicy, player: Player, lags: np.ndarray) -> tuple[n
     """The mean reward and LAAL at each lag."""
     by_length = sorted(range(len(player.corpus)), key=lambda line: len(player.corpus.sources[line]))
     rewards, laals = [], []
-    for plays in batched([(line, lag) for line in by_length for lag in lags], BATCH, strict=False):
+    batches = list(batched([(line, lag) for line in by_length for lag in lags], BATCH, strict=False))
+    for plays in tqdm(batches, "dial", leave=False, unit="batch", disable=None):
         lines, wanted = zip(*plays, strict=True)
         played = player.play(lines, wanted, lambda _, observations, masks: policy(observations, masks))
         rewards += played.returns.tolist()

@@ -16,7 +16,7 @@ class Settings:
         "whether the policy also sees hidden states, or only what any model has",
         choices=("hidden", "portable"),
     )
-    warm_start: int = setting(3000, "episodes for the supervised warm start", least=1)
+    warm_start: int = setting(3000, "episodes for the supervised warm start; with 0, start from the model's policy")
     iterations: int = setting(12, "rounds of playing and learning")
     episodes: int = setting(256, "episodes in a round", least=4)
     learning_rate: float = setting(0.006, "of the policy's head at first; it falls evenly towards 0")

@@ -10,6 +10,7 @@ import torch
 from tqdm import tqdm
 
 from simul.agents import warm_start
+from simul.agents.catalog import learned_policy
 from simul.agents.dial import set_dial
 from simul.agents.learned import DIAL_LAGS, LearnedPolicy
 from simul.agents.learner import Learner
@@ -28,6 +29,7 @@ from simul.model.card import card
 from simul.model.hub import pinned
 from simul.model.loading import weights_identity
 from simul.model.pack import CARD, GUESSER, POLICY, write_pack
+from simul.transcripts.words import split_words
 
 LEARNERS: dict[str, type[Learner]] = {"reinforce": Reinforce, "ppo": Ppo, "searn": Searn}
 CHECKS = 2  # dev scores after the warm start's
@@ -52,22 +54,20 @@ def train(
     if engine.context.guesser is None:
         guesser = train_guesser(lines[0])
         engine, parts[GUESSER] = Engine(engine.model, guesser, engine.window), guesser.to_bytes()
-    checkpoint = Checkpoint(out, (weights_identity(pack), engine.window, engine.model.precision, settings, lines, dev))
+    inherited = None if settings.warm_start else learned_policy(pack)
+    model = weights_identity(pack), engine.window, engine.model.precision, inherited and inherited.to_bytes()
+    checkpoint = Checkpoint(out, (model, settings, lines, dev))
+    hidden_states = inherited.hidden_states if inherited else settings.features == "hidden"
     player, examiner = (
-        Player(
-            engine,
-            Corpus(engine, *text),
-            reward or find_reward(settings.reward),
-            settings.features == "hidden",
-        )
+        Player(engine, Corpus(engine, *text), reward or find_reward(settings.reward), hidden_states)
         for text in _split(lines, dev, settings)
     )
-    policy, curve = _learn(player, examiner, settings, checkpoint)
+    if inherited and POLICY not in pack.parts:  # the portable policy's is that of another pair
+        inherited.weights["ratio"] = _length_ratio(examiner.corpus)
+    policy, curve = _learn(player, examiner, settings, checkpoint, inherited)
 
     kept = max(curve, key=lambda point: point.get("dev_reward", -np.inf))
-    summary = (
-        f"On dev, after the warm start: {_describe(curve[0])}.\nRound {kept['iteration']}, kept: {_describe(kept)}."
-    )
+    summary = f"On dev, before any round: {_describe(curve[0])}.\nRound {kept['iteration']}, kept: {_describe(kept)}."
     parts |= {POLICY: policy.to_bytes(), CARD: card(pack, "Policy", command, summary)}
     write_pack(out, pinned(pack.with_window(engine.window).manifest), parts)
     with atomically(out / CURVE) as path:
@@ -90,10 +90,19 @@ def _split(lines: Lines, dev: Lines | None, settings: Settings) -> list[Lines]:
     return [([pair[0] for pair in text], [pair[1] for pair in text]) for text in (training, scoring)]
 
 
-def _learn(player: Player, examiner: Player, settings: Settings, checkpoint: Checkpoint) -> tuple[LearnedPolicy, Curve]:
+def _length_ratio(corpus: Corpus) -> np.ndarray:
+    heard, written = (
+        len(split_words(" ".join(text))) for text in (corpus.sources, corpus.references(range(len(corpus))))
+    )
+    return np.float32([heard / max(1, written)])
+
+
+def _learn(
+    player: Player, examiner: Player, settings: Settings, checkpoint: Checkpoint, inherited: LearnedPolicy | None
+) -> tuple[LearnedPolicy, Curve]:
     state = checkpoint.load() or {"curve": []}
     curve: Curve = state["curve"]
-    policy = _policy(state["policy"]) if curve else _warm_start(player, settings, checkpoint)
+    policy = _policy(state["policy"]) if curve else inherited or _warm_start(player, settings, checkpoint)
     torch.manual_seed(settings.seed)
     learner = LEARNERS[settings.agent](policy, player, settings)
     if curve:

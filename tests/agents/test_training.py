@@ -3,14 +3,17 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from safetensors.numpy import load, load_file
 
 from simul import SimulError
 from simul.agents import warm_start
+from simul.agents.catalog import PORTABLE
 from simul.agents.dial import set_dial
 from simul.agents.learned import DIAL_LAGS, SAFETY
 from simul.agents.settings import AGENTS, Settings
 from simul.agents.training import CURVE, LEARNERS, train
-from simul.model.pack import POLICY
+from simul.decoding.engine import Engine
+from simul.model.pack import POLICY, read_pack
 from tests.agents.toy import toy_lines, toy_player
 from tests.interruption import interrupt
 
@@ -52,6 +55,25 @@ def test_a_seed_gives_the_same_pack_however_often_the_run_is_interrupted(run, tm
 
 def test_another_seed_gives_another_policy(run):
     assert run("first", iterations=0)[POLICY] != run("second", iterations=0, seed=1)[POLICY]
+
+
+def test_with_no_warm_start_the_models_own_policy_is_trained_further(run, tiny_engine, tmp_path, monkeypatch):
+    first = load(run("first", iterations=0)[POLICY])
+    monkeypatch.delattr(warm_start, "collect")
+    engine = Engine(replace(tiny_engine.model, pack=read_pack(tmp_path / "first")), tiny_engine.context.guesser)
+    train(engine, toy_lines(30), tmp_path / "second", replace(QUICK, warm_start=0, iterations=1))
+    second = load_file(tmp_path / "second" / POLICY)
+    for name in "judge.0.weight", "ratio":
+        np.testing.assert_array_equal(second[name], first[name])
+
+
+def test_with_no_warm_start_a_bare_model_gets_the_portable_policy_at_its_own_pace(tiny_engine, tmp_path):
+    sources, _ = toy_lines(30)
+    doubled = [f"{line} {line}" for line in sources]
+    train(tiny_engine, (sources, doubled), tmp_path / "pack", replace(QUICK, warm_start=0, iterations=0))
+    weights = load_file(tmp_path / "pack" / POLICY)
+    np.testing.assert_array_equal(weights["judge.0.weight"], load_file(PORTABLE)["judge.0.weight"])
+    assert weights["ratio"] == 0.5
 
 
 def test_the_round_that_is_best_on_dev_is_kept(run, monkeypatch):
