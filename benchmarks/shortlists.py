@@ -11,12 +11,9 @@ from benchmarks.report import Row, Table
 from benchmarks.scoring import scored
 from benchmarks.stream import through_python
 from benchmarks.timing import interleaved, ratio
-from recipes.text import open_pairs
-from simul.adaptation.alignment import build_shortlist
-from simul.adaptation.batches import Example
+from recipes.packs import german_shortlist
 from simul.api import Translator, load
 from simul.files import read_aligned, read_lines
-from simul.model.loading import load_tokenizer
 from simul.model.pack import SHORTLIST, resolve, write_pack
 
 SIZES = (2048, 4096)
@@ -26,11 +23,9 @@ DOMAINS = {"talks": ("ted2010", 2), "news": ("news2013", 8)}  # and the stride t
 def translators(data: Path, work: Path) -> dict[str, Translator]:
     pack = resolve()
     others = {name: path for name, path in pack.parts.items() if name != SHORTLIST}
-    config, tokenizer = load_tokenizer(pack)
-    examples = [Example(*pair) for pair in open_pairs(data) if -1 not in tokenizer.encode_target(pair[1])]
     for size in SIZES:
         if not (work / str(size)).exists():
-            shortlist = build_shortlist(examples, tokenizer, config.end_token, size)
+            shortlist = german_shortlist(data, size=size)
             write_pack(work / str(size), pack.manifest, {**others, SHORTLIST: shortlist.to_bytes()})
     write_pack(work / "all", pack.manifest, others)
     return {str(size): load(model=work / str(size)) for size in SIZES} | {

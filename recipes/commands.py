@@ -6,6 +6,22 @@ They run in the folder that `recipes.text` has filled. Each writes the pack that
 SMALL, BASE, FLAN = "google-t5/t5-small", "google-t5/t5-base", "google/flan-t5-base"
 WINDOW = 2
 
+
+def _train(pair: str, options: str) -> str:
+    source, target, *_ = pair.split("-")
+    dev = f"dev-{target if source == 'en' else source}"
+    return f"train --source sample.{source} --dev-source {dev}.{source} --dev-reference {dev}.{target} {options}"
+
+
+_DIAL = "--warm-start 0 --iterations 0"
+POLICIES = {
+    "trained-en-de": _train("en-de", "--model base-en-de --warm-start 6144 --iterations 24 --dev-lines 144"),
+    "en-de": _train("en-de", f"--model trained-en-de {_DIAL} --dev-lines 500"),
+    **{pair: _train(pair, f"--model base-{pair} {_DIAL}") for pair in ("en-fr", "en-ro")},
+}
+PORTABLE = _train("en-de", "--model base-en-de --window 4 --features portable --warm-start 2048 --iterations 0")
+
+# The rest is sized for a GPU.
 _ADAPT = f"adapt --window {WINDOW} --steps 1000000"  # the minutes end each run, unless it names fewer steps
 _SMALL = f"{_ADAPT} --model {SMALL} --batch-words 4000"
 _DISTILLED = f"--teacher {BASE} --targets sequence --word-level 0.5"
@@ -22,24 +38,10 @@ CRITICS = {
     "--learning-rate 0.005 --minutes 5"
     for critic in ("reconstruction", "right_to_left")
 }
-
-
-def _train(pair: str, options: str) -> str:
-    source, target, *_ = pair.split("-")
-    dev = f"dev-{target if source == 'en' else source}"
-    return f"train --source sample.{source} --dev-source {dev}.{source} --dev-reference {dev}.{target} {options}"
-
-
-_MOST_EFFORT = "--warm-start 10240 --iterations 6 --episodes 512 --dev-lines 256"
-_EFFORT = "--warm-start 4096 --iterations 2 --episodes 512 --dev-lines 128"
-POLICIES = {
-    name: _train(
-        name,
-        f"--model adapted-{name} {_MOST_EFFORT if name == 'en-de' else _EFFORT}",
-    )
-    for name in ADAPTERS
+ADAPTED_POLICIES = {
+    name: _train(name, f"--model adapted-{name} --warm-start {episodes} --iterations 2 --dev-lines 500")
+    for name, episodes in (dict.fromkeys(ADAPTERS, 4096) | {"en-de": 10240}).items()
 }
-PORTABLE = _train("en-de", f"--model {SMALL} --features portable --warm-start 2048 --iterations 0")
 
 DISTILLATION = {
     name: f"{_SMALL} --teacher {BASE} --source parallel.en --reference parallel.de "

@@ -8,38 +8,74 @@ from argparse import ArgumentParser
 from contextlib import chdir
 from pathlib import Path
 
-from recipes.commands import ADAPTERS, AGENTS, BASE, CRITICS, DISTILLATION, POLICIES, PORTABLE
-from recipes.text import pairs, write_pairs, write_text
+from recipes import commands
+from recipes.text import open_pairs, pairs, write_pairs, write_text
+from simul.adaptation.alignment import build_shortlist
+from simul.adaptation.batches import Example
 from simul.adaptation.targets import make_examples
 from simul.adaptation.teacher import Teacher
 from simul.cli import main as simul
 from simul.files import atomically, read_lines
-from simul.model.pack import BUILT_IN, CARD, MANIFEST, POLICY, Pack, read_pack, resolve, write_pack
+from simul.model.loading import load_tokenizer
+from simul.model.pack import (
+    BUILT_IN,
+    CARD,
+    MANIFEST,
+    POLICY,
+    SHORTLIST,
+    WEIGHTS,
+    Pack,
+    built_in_packs,
+    read_pack,
+    resolve,
+    write_pack,
+)
+from simul.model.shortlist import Shortlist
 from simul.model.torch_runtime import usable_device
 
 TRAINING = {
-    "adapters": {f"adapted-{name}": command for name, command in ADAPTERS.items()},
-    "critics": CRITICS,
-    "policies": POLICIES,
-    "portable": {"portable": PORTABLE},
-    "distillation": DISTILLATION,
-    "agents": AGENTS,
+    "portable": {"portable": commands.PORTABLE},
+    "policies": commands.POLICIES,
+    "adapters": {f"adapted-{name}": command for name, command in commands.ADAPTERS.items()},
+    "adapted-policies": commands.ADAPTED_POLICIES,
+    "critics": commands.CRITICS,
+    "distillation": commands.DISTILLATION,
+    "agents": commands.AGENTS,
 }
-REBUILD = ("text", "adapters", "policies", "portable", "install")
+REBUILD = ("text", "portable", "install", "policies", "install")  # some policies start from the installed portable one
 CREDITS = Path(__file__).with_name("credits.md")
+TUNING = """
+## Weights of the final pass
+
+`simul tune --method pro` on lists of 8 for TED 2010, with the features `model`, `normalised` and `untranslated`.
+"""
+
+
+def german_shortlist(data: Path, **options: int) -> Shortlist:
+    config, tokenizer = load_tokenizer(resolve("en-de"))
+    examples = [Example(*pair) for pair in open_pairs(data) if -1 not in tokenizer.encode_target(pair[1])]
+    return build_shortlist(examples, tokenizer, config.end_token, **options)
+
+
+def write_bases(data: Path, work: Path) -> None:
+    """Each built-in pack before any training."""
+    shortlist = german_shortlist(data).to_bytes()
+    for name in built_in_packs():
+        manifest = read_pack(BUILT_IN / name).manifest
+        write_pack(work / f"base-{name}", manifest, {SHORTLIST: shortlist} if manifest.pair == "en-de" else {})
 
 
 def write_back_translation(work: Path, device: str) -> None:
     """back.* for de-en: the parallel text, and the English-only text with a German source from the teacher."""
-    teacher, lines = Teacher(resolve("en-de", BASE), usable_device(device)), read_lines(work / "alone.en")
+    teacher, lines = Teacher(resolve("en-de", commands.BASE), usable_device(device)), read_lines(work / "alone.en")
     made = make_examples(lines, [""] * len(lines), "sequence", teacher, teacher.tokenizer)
     write_pairs(work / "back", [*pairs(work, "parallel"), *made])
 
 
-def train(commands: dict[str, str], work: Path, device: str) -> None:
+def train(by_name: dict[str, str], work: Path, device: str) -> None:
     """A pack that is already there is kept, so that the same command resumes."""
     with chdir(work):
-        for name, command in commands.items():
+        for name, command in by_name.items():
             if not Path(name, MANIFEST).exists() and (
                 status := simul([*command.split(), "--device", device, "--out", name])
             ):
@@ -47,18 +83,22 @@ def train(commands: dict[str, str], work: Path, device: str) -> None:
 
 
 def install(work: Path) -> None:
-    for name in POLICIES:
-        pack = read_pack(work / name)
-        write_pack(BUILT_IN / name, pack.manifest, {**pack.parts, CARD: _card(pack, name)})
-    portable = read_pack(work / "portable")
-    for name, content in (POLICY, portable.parts[POLICY].read_bytes()), (CARD, _card(portable, "The portable policy")):
-        with atomically(BUILT_IN / "portable" / name) as path:
-            path.write_bytes(content)
+    """Put what has been trained in place of the built-in files. The final pass's weights stay."""
+    for name in commands.ADAPTERS:
+        if (work / name / MANIFEST).exists():
+            pack, weights = read_pack(work / name), BUILT_IN / name / WEIGHTS
+            kept = {WEIGHTS: weights} if weights.exists() else {}
+            write_pack(BUILT_IN / name, pack.manifest, {**kept, **pack.parts, CARD: _card(pack, name, bool(kept))})
+    if (work / "portable" / MANIFEST).exists():
+        pack = read_pack(work / "portable")
+        for part, content in (POLICY, pack.parts[POLICY].read_bytes()), (CARD, _card(pack, "The portable policy")):
+            with atomically(BUILT_IN / "portable" / part) as path:
+                path.write_bytes(content)
 
 
-def _card(pack: Pack, title: str) -> bytes:
+def _card(pack: Pack, title: str, tuned: bool = False) -> bytes:
     _, _, body = pack.parts[CARD].read_text("utf-8").partition("\n")
-    return f"# {title}\n{body}\n{CREDITS.read_text('utf-8')}".encode()
+    return f"# {title}\n{body}{TUNING * tuned}\n{CREDITS.read_text('utf-8')}".encode()
 
 
 def main() -> None:
@@ -68,16 +108,19 @@ def main() -> None:
     parser.add_argument(
         "steps", nargs="*", choices=["text", *TRAINING, "install"], help=f"default: {' '.join(REBUILD)}"
     )
-    parser.add_argument("--device", default="cuda", help="the adapters' minutes are meant for a GPU")
+    parser.add_argument("--device", default="cpu", help="the steps that the default leaves out are meant for cuda")
     arguments = parser.parse_args()
+    data, work, device = arguments.data, arguments.work, arguments.device
     for step in arguments.steps or REBUILD:
         if step == "text":
-            write_text(arguments.data, arguments.work)
-            write_back_translation(arguments.work, arguments.device)
+            write_text(data, work)
+            write_bases(data, work)
         elif step == "install":
-            install(arguments.work)
+            install(work)
         else:
-            train(TRAINING[step], arguments.work, arguments.device)
+            if step == "adapters":
+                write_back_translation(work, device)
+            train(TRAINING[step], work, device)
 
 
 if __name__ == "__main__":

@@ -7,7 +7,7 @@ from simul.files import read_aligned, read_lines
 
 PARALLEL = ("dialogue", "europarl", "ntrex-flores", "tatoeba")
 ENGLISH_ONLY = ("speeches", "tutorials")
-HELD_OUT = 10  # every tenth line is kept from adapters: a policy must learn how the model does on new text
+HELD_OUT = 6  # every sixth line is kept from adapters: a policy must learn how the model does on new text
 SHORT, LONG = 11, 45  # words. A shorter line offers a policy few choices; a longer one is slow
 
 type Pairs = list[tuple[str, str]]
