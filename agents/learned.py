@@ -22,6 +22,7 @@ from simul.model.pack import read_arrays
 type Weights = Mapping[str, Array]
 
 CERTAIN = 100.0  # a logit that outweighs any other
+EARLIEST_START = 2  # words before the lag. A short sentence ends before an earlier start has been made up for
 DIAL_LAGS = (1, 2, 3, 4, 6, 10)
 PROBABILITIES = [
     F.CONFIDENCE,
@@ -102,7 +103,8 @@ class LearnedPolicy:
         """What the dial and the masks add to the head's logits."""
         shifts = ~masks * np.float32(MASKED)
         dial = np.interp(observations[:, F.LAG], DIAL_LAGS, self.weights["dial"])
-        shifts[:, Action.WRITE] += dial + observations[:, F.COMPLETE] * CERTAIN
+        too_early = observations[:, F.HEARD] < observations[:, F.LAG] - EARLIEST_START
+        shifts[:, Action.WRITE] += dial + CERTAIN * np.where(observations[:, F.COMPLETE], 1, -1 * too_early)
         shifts[:, Action.PREDICT] += dial / 2
         return shifts
 

@@ -13,8 +13,9 @@ from simul.agents.learned import DIAL_LAGS, SAFETY
 from simul.agents.settings import AGENTS, Settings
 from simul.agents.training import CURVE, LEARNERS, train
 from simul.decoding.engine import Engine
+from simul.envs import Action
 from simul.model.pack import POLICY, read_pack
-from tests.agents.toy import toy_lines, toy_player
+from tests.agents.toy import play_all, toy_lines, toy_player
 from tests.interruption import interrupt
 
 QUICK = Settings(warm_start=24, iterations=3, episodes=16, dev_lines=2, learning_rate=0.05)
@@ -98,3 +99,9 @@ def test_the_dial_makes_the_lags_that_the_lines_allow_come_true(tiny_engine, pol
     policy.weights["head.direct"][SAFETY] /= 6  # the toy's judge is too sure for any dial to outweigh
     laals = set_dial(policy, toy_player(tiny_engine, 12)).laals
     np.testing.assert_allclose(laals[1:4], DIAL_LAGS[1:4], atol=0.3)
+
+
+def test_even_a_sure_policy_starts_at_most_two_words_early(tiny_engine, policy):
+    policy.weights["head.1.bias"][Action.WRITE] = 50
+    episodes = play_all(toy_player(tiny_engine, 12), policy, 5).episodes
+    assert {episode.delays[0] for episode in episodes} == {3}
