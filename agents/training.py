@@ -67,7 +67,9 @@ def train(
     policy, curve = _learn(player, examiner, settings, checkpoint, inherited)
 
     kept = max(curve, key=lambda point: point.get("dev_reward", -np.inf))
-    summary = f"On dev, before any round: {_describe(curve[0])}.\nRound {kept['iteration']}, kept: {_describe(kept)}."
+    summary = f"On dev, before any round: {_describe(curve[0])}."
+    if kept["iteration"]:
+        summary += f"\nRound {kept['iteration']}, kept: {_describe(kept)}."
     parts |= {POLICY: policy.to_bytes(), CARD: card(pack, "Policy", command, summary)}
     write_pack(out, pinned(pack.with_window(engine.window).manifest), parts)
     with atomically(out / CURVE) as path:
