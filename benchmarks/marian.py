@@ -10,12 +10,13 @@ import warnings
 from pathlib import Path
 
 import torch
-from huggingface_hub import hf_hub_download
 from sentencepiece import SentencePieceProcessor
 from torch.nn.functional import normalize
 from transformers import MarianConfig, MarianMTModel, MarianTokenizer
 
 from benchmarks.peer import DEFAULT_MODEL, END, MAX_PIECES, T5_TOKENIZER, TOKENIZER_FILES
+from simul.model.hub import fetch
+from simul.model.pack import Base
 
 VOCABULARY = 58_101
 WIDTH, HEADS, LAYERS, FEED_FORWARD = 512, 8, 6, 2048
@@ -66,7 +67,7 @@ def _wire_to_copy(model: MarianMTModel) -> None:
 
 def _write_tokenizer(folder: Path) -> None:
     """T5's pieces, which split words about as finely as OPUS-MT's, and unused ones up to its size."""
-    pieces_file = hf_hub_download(DEFAULT_MODEL, T5_TOKENIZER)
+    pieces_file = str(fetch(Base(DEFAULT_MODEL)) / T5_TOKENIZER)
     files = [shutil.copyfile(pieces_file, str(folder / name)) for name in TOKENIZER_FILES["marian"]]
     splitter = SentencePieceProcessor(pieces_file)
     pieces = [END, "<unk>", *map(splitter.id_to_piece, range(3, len(splitter)))]

@@ -140,10 +140,14 @@ def _convert(model: str, folder: Path) -> None:
     from ctranslate2.converters import TransformersConverter
     from transformers import AutoConfig
 
-    family = AutoConfig.from_pretrained(model).model_type
+    from simul.model.hub import fetch
+    from simul.model.pack import resolve
+
+    checkpoint = str(fetch(resolve(model=model).manifest.base))
+    family = AutoConfig.from_pretrained(checkpoint).model_type
     if family not in TOKENIZER_FILES:
         raise SimulError(f"{model} is a {family} model; the peer runs T5 and Marian")
-    TransformersConverter(model, copy_files=TOKENIZER_FILES[family]).convert(str(folder), quantization="int8")
+    TransformersConverter(checkpoint, copy_files=TOKENIZER_FILES[family]).convert(str(folder), quantization="int8")
 
 
 def _cache_key(model: str) -> str:

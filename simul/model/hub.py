@@ -9,6 +9,7 @@ from simul.model.pack import OPUS_MT, Base, Manifest
 
 SMALL_FILES = ["config.json", "tokenizer.json", "*vocab.json", "spiece.model", "*.spm"]
 WEIGHT_FILES = ["model*.safetensors", "pytorch_model*.bin"]  # in order of preference
+LONGEST_WAIT = 86_400  # seconds
 
 
 def fetch(base: Base) -> Path:
@@ -39,8 +40,10 @@ def _has_small_files(folder: Path) -> bool:
 
 
 def _snapshot(base: Base, patterns: list[str], offline: bool) -> Path | None:
-    from huggingface_hub import snapshot_download  # slow to import, and not needed once exported
+    from huggingface_hub import constants, snapshot_download  # slow to import, and not needed once exported
 
+    # Mirrors are often used with a timeout of years, which overflows the poll of the hub's HTTP client.
+    constants.HF_HUB_ETAG_TIMEOUT = min(constants.HF_HUB_ETAG_TIMEOUT, LONGEST_WAIT)
     try:
         return Path(
             snapshot_download(base.name, revision=base.revision, allow_patterns=patterns, local_files_only=offline)

@@ -12,7 +12,9 @@ from transformers import AutoModelForSeq2SeqLM, AutoTokenizer
 from simul import SimulError
 from simul.api import Translator
 from simul.model.checkpoint import load_transformer
+from simul.model.hub import fetch
 from simul.model.loading import load_weights
+from simul.model.pack import Base
 from tests.miniature import torch_engine, toy_sentences, write_marian
 
 pytestmark = pytest.mark.filterwarnings("ignore:Recommended. pip install sacremoses")
@@ -21,12 +23,14 @@ T5_PREFIX = "translate English to German: "
 ENGLISH = ["The house is wonderful.", "We have not yet decided what we will do next year.", "Where is he?"]
 
 
+def in_transformers(name):
+    folder = fetch(Base(str(name)))
+    return AutoModelForSeq2SeqLM.from_pretrained(folder), AutoTokenizer.from_pretrained(folder)
+
+
 @torch.no_grad()
 def assert_equals_transformers(name, sentences, prefix="", theirs=None):
-    model, tokenizer = theirs or (
-        AutoModelForSeq2SeqLM.from_pretrained(name),
-        AutoTokenizer.from_pretrained(name),
-    )
+    model, tokenizer = theirs or in_transformers(name)
     engine = torch_engine(name, window=1000)
     ours = engine.model.tokenizer
 
@@ -59,7 +63,7 @@ def test_t5_equals_transformers(name):
 
 @pytest.mark.parametrize("name", ["google-t5/t5-small", "google/flan-t5-small"])
 def test_t5_saved_again_by_transformers(name, tmp_path):
-    theirs = AutoModelForSeq2SeqLM.from_pretrained(name), AutoTokenizer.from_pretrained(name)
+    theirs = in_transformers(name)
     for part in theirs:
         part.save_pretrained(tmp_path / "saved")
     assert_equals_transformers(tmp_path / "saved", ["The ﬁne café is wonderful."], T5_PREFIX, theirs)

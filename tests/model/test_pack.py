@@ -143,6 +143,16 @@ def test_a_failed_download_names_the_model_in_one_line(tmp_path):
     assert line.startswith("unknown pair fi-sv, or no connection: cannot download Helsinki-NLP/opus-mt-fi-sv")
 
 
+def test_a_timeout_of_years_does_not_break_a_download(tmp_path):
+    program = (
+        "from simul.model.hub import _snapshot, Base\n"
+        "print(_snapshot(Base('google-t5/t5-small'), ['config.json'], offline=False))"
+    )
+    patient = os.environ | {"HF_HUB_ETAG_TIMEOUT": "1500000000", "HF_HUB_CACHE": str(tmp_path)}
+    folder = subprocess.check_output([sys.executable, "-c", program], env=patient, text=True).strip()
+    assert json.loads(Path(folder, "config.json").read_text())["model_type"] == "t5"
+
+
 def test_a_folder_named_like_a_pair_does_not_hide_its_pack(tmp_path, monkeypatch):
     built_in = resolve("en-de")
     (tmp_path / "en-de").mkdir()
