@@ -2,7 +2,7 @@
 
 from bisect import bisect_left
 from collections.abc import Sequence
-from itertools import accumulate
+from itertools import accumulate, compress
 from random import Random
 from typing import NamedTuple
 
@@ -55,11 +55,11 @@ def lagging_path(
 ) -> Path:
     """The path that writes each target word at the first READ that reaches its delay."""
     target = tokenizer.encode_target(example.target)
-    numbers = accumulate(tokenizer.target_pieces[token].startswith(SPACE) for token in target)
+    opens_word = [tokenizer.target_pieces[token].startswith(SPACE) for token in target]
     last = len(reads) - 1
-    after = [min(last, bisect_left(reads, delays[min(number, len(delays)) - 1])) for number in numbers]
+    after = [min(last, bisect_left(reads, delays[min(number, len(delays)) - 1])) for number in accumulate(opens_word)]
     words = source_words(example.source, tokenizer, end_token)
-    return Path(words, [*target, end_token], window, reads, [*after, last])
+    return Path(words, [*target, end_token], window, reads, [*after, last], list(compress(after, opens_word)))
 
 
 class Batches(Dataset[Batch]):

@@ -5,6 +5,7 @@ end to end, and masks give each token the keys that the engine would: its own ru
 the tokens before that run. Each target token sees the source as it stood when that token was written.
 """
 
+from bisect import bisect_left
 from collections.abc import Sequence
 from itertools import accumulate
 from typing import NamedTuple
@@ -13,6 +14,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from simul.decoding.window import first_revised
 from simul.model.layout import Layout, joined, offsets, pack, padded
 from simul.model.transformer import Transformer, on_device
 
@@ -23,6 +25,7 @@ class Path(NamedTuple):
     window: int
     reads: list[int]  # the words heard after each READ
     written_after: list[int]  # for each target token, the number of its READ, from 0
+    word_reads: list[int]  # the same for each target word
 
 
 class Replay(NamedTuple):
@@ -61,7 +64,10 @@ def lay_out(paths: Sequence[Path]) -> Replay:
 def _runs(path: Path) -> tuple[list[int], list[int], list[int], list[int]]:
     source = [token for word in path.words for token in word]
     edges = [0, *accumulate(map(len, path.words))]
-    starts = [edges[max(0, heard - path.window)] for heard in [0, *path.reads]]
+    starts = [
+        edges[first_revised(heard, bisect_left(path.word_reads, run), path.window)]
+        for run, heard in enumerate([0, *path.reads])
+    ]
     tokens, positions, runs, final_from = (list[int]() for _ in range(4))
     for run, heard in enumerate(path.reads):
         start, end, kept = starts[run], edges[heard], starts[run + 1]

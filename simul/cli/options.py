@@ -29,7 +29,7 @@ def add_model_options(parser: ArgumentParser, several: bool = False) -> None:
         "--window",
         type=int,
         metavar="WORDS",
-        help="how many past source words the encoder may revise (default: the pack's, or 4)",
+        help="how many past source words the encoder may revise (default: the pack's, or 8)",
     )
     group.add_argument("--precision", choices=["int8", "fp32"], help="default: int8 on the CPU, or else fp32")
     group.add_argument("--device", default="cpu", help="cpu (default), or a PyTorch device such as cuda")

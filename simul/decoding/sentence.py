@@ -9,7 +9,8 @@ import numpy as np
 from simul.decoding.cache import Rows
 from simul.decoding.context import Context
 from simul.decoding.copying import STAND_IN, Copies, is_spellable, is_translatable
-from simul.decoding.pieces import BLANK, BOUNDARY, END, ENDS_WITH_STOP, PUNCTUATION, STOP, WITHHELD
+from simul.decoding.pieces import BLANK, BOUNDARY, END, ENDS_WITH_STOP, PUNCTUATION, STARTS_WORD, STOP, WITHHELD
+from simul.decoding.window import first_revised
 from simul.guidance.glossary import Mention
 from simul.guidance.guide import Guide, Steering
 from simul.model.shortlist import WORD_START
@@ -62,6 +63,7 @@ class Sentence:
         self.insisting = False  # the whole candidate is wanted in spite of that
         self.previous_confidence = 0.0
 
+        self.heard_from = self.guessed_from = 0  # the first words that the last READ and the last PREDICT revised
         self.stale_from: int | None = None  # the first source token to encode again
         self.forced = 0  # committed tokens that the decoder has not seen
         self.decoding = False
@@ -122,7 +124,9 @@ class Sentence:
 
     def hear(self, words: Sequence[str], complete: bool) -> None:
         # An end that comes alone revises what its last word did, as though they had come together.
-        self._revise_from(len(self.words) - self.window - (not words))
+        if words:
+            self.heard_from = self.guessed_from if self.unheard else self._first_revised()
+        self._revise_from(self.heard_from)
         if self.steering:
             self._add_steered(self.steering, words, complete)
         else:
@@ -134,8 +138,8 @@ class Sentence:
         self.over = complete and not self.translatable
 
     def suppose(self, guess: str) -> None:
-        # A guess revises just the words that the next word heard will, so that word leaves no trace of it.
-        self._revise_from(len(self.words) - self.window)
+        self.guessed_from = self._first_revised()  # the next word heard revises the same, and leaves no trace of it
+        self._revise_from(self.guessed_from)
         self.unheard = self.context.model.tokenizer.encode_word(guess)
 
     def force(self, tokens: Sequence[int]) -> None:
@@ -274,9 +278,14 @@ class Sentence:
             return [joined]
         return tokenizer.encode_attached(word)
 
+    def _first_revised(self) -> int:
+        kinds = self.context.kinds
+        written = sum(bool(kinds[token] & STARTS_WORD) for token in self.target[1 : self.committed])
+        return first_revised(len(self.words), written, self.window)
+
     def _revise_from(self, word: int) -> None:
         """The source is about to change from this word on, which makes the uncommitted steps a draft."""
-        start = 0 if word <= 0 else self.word_starts[word] if word < len(self.words) else len(self.source)
+        start = 0 if not word else self.word_starts[word] if word < len(self.words) else len(self.source)
         self.stale_from = start if self.stale_from is None else min(start, self.stale_from)
         known, after = self.evidence
         self.previous_confidence = min((step.confidence for step in known), default=0.0)

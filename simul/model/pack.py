@@ -17,7 +17,7 @@ from simul.files import atomically
 
 FORMAT = 1
 DEFAULT_PAIR = "en-de"
-DEFAULT_WINDOW = 4
+DEFAULT_WINDOW = 8
 OPUS_MT = "Helsinki-NLP/opus-mt-"
 BUILT_IN = Path(__file__).parents[1] / "packs"
 

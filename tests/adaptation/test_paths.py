@@ -15,11 +15,12 @@ def walk(engine, sentence, window, random):
     """Take a random path through the engine. Returns it, and the state that chose each target token."""
     engine = Engine(engine.model, window=window)
     segment = engine.segment(3, text=sentence)
-    reads, after, states = [], [], []
+    reads, after, word_reads, states = [], [], [], []
     while not segment.finished:
         if segment.ended or (segment.mask()[Action.WRITE] and random.random() < 0.5):
             states += [step.state for step in segment.sentence.steps[: segment.sentence.candidate_size]]
             after += [len(reads) - 1] * segment.sentence.candidate_size
+            word_reads += [len(reads) - 1] * segment.candidate.startswith(" ")
             segment.act(Action.WRITE)
         else:
             segment.stride = random.choice([1, 1, 1, 3])
@@ -27,7 +28,7 @@ def walk(engine, sentence, window, random):
             reads.append(segment.heard)
         engine.settle([segment])
     words = source_words(sentence, engine.model.tokenizer, engine.model.config.end_token)
-    return Path(words, segment.sentence.target[1:], window, reads, after), np.array(states)
+    return Path(words, segment.sentence.target[1:], window, reads, after, word_reads), np.array(states)
 
 
 @given(st.integers(0, 10_000), st.lists(st.sampled_from([0, 1, 2, 4, 50]), min_size=1, max_size=3))

@@ -47,7 +47,7 @@ def test_each_kind_of_policy_runs_at_its_own_settings(evaluate, tmp_path, transl
     logged = [(entry.prediction, entry.delays) for entry in read_log(tmp_path / "out" / first["log"])]
     assert logged == list(translator.translate(SOURCES))
     assert out.splitlines()[1].split()[:3] == ["wait-k", "2", f"{first['bleu']:.2f}"]
-    for part in "model:", "base:", "precision:fp32", "window:4", "data:test.en", "sentences:8", "simul:":
+    for part in "model:", "base:", "precision:fp32", "window:8", "data:test.en", "sentences:8", "simul:":
         assert part in first["signature"]
     assert {"curve.png", "report.html"} <= {path.name for path in (tmp_path / "out").iterdir()}
 
