@@ -26,6 +26,12 @@ class Learner(ABC):
     def improve(self, random: np.random.Generator) -> float:
         """Play one round and learn from it. Returns the round's mean reward."""
 
+    def play_round(self, number: int) -> float:
+        """Round `number`, from 1, at its own learning rate and with its own random numbers."""
+        settings = self.settings
+        self.optimizer.param_groups[0]["lr"] = (1 - (number - 1) / settings.iterations) * settings.learning_rate
+        return float(self.improve(np.random.default_rng([settings.seed, 1, number])))
+
     def draw(self, random: np.random.Generator, count: int) -> tuple[np.ndarray, np.ndarray]:
         """Lines and lags to play."""
         return random.integers(len(self.player.corpus), size=count), random.choice(DIAL_LAGS[1:-1], count)
@@ -36,9 +42,6 @@ class Learner(ABC):
 
     def log_probabilities(self, inputs: Tensor, shifts: Tensor) -> Tensor:
         return (head(self.head, inputs) + shifts).log_softmax(1)
-
-    def set_rate(self, share: float) -> None:
-        self.optimizer.param_groups[0]["lr"] = share * self.settings.learning_rate
 
     def descend(self, loss: Tensor) -> None:
         self.optimizer.zero_grad()

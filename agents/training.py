@@ -1,6 +1,7 @@
 """`simul train`: a warm start, then rounds of an agent, keeping the policy that does best on dev."""
 
 import json
+from collections.abc import Sequence
 from itertools import batched
 from pathlib import Path
 from typing import Any
@@ -55,7 +56,7 @@ def train(
         guesser = train_guesser(lines[0])
         engine, parts[GUESSER] = Engine(engine.model, guesser, engine.window), guesser.to_bytes()
     inherited = None if settings.warm_start else learned_policy(pack)
-    model = weights_identity(pack), engine.window, engine.model.precision, inherited and inherited.to_bytes()
+    model = weights_identity(pack), engine.window, engine.model.arithmetic, inherited and inherited.to_bytes()
     checkpoint = Checkpoint(out, (model, settings, lines, dev))
     hidden_states = inherited.hidden_states if inherited else settings.features == "hidden"
     player, examiner = (
@@ -63,7 +64,7 @@ def train(
         for text in _split(lines, dev, settings)
     )
     if inherited and POLICY not in pack.parts:  # the portable policy's is that of another pair
-        inherited.weights["ratio"] = _length_ratio(examiner.corpus)
+        inherited.weights["ratio"] = _length_ratio(examiner.corpus, range(len(examiner.corpus)))
     policy, curve = _learn(player, examiner, settings, checkpoint, inherited)
 
     kept = max(curve, key=lambda point: point.get("dev_reward", -np.inf))
@@ -92,10 +93,9 @@ def _split(lines: Lines, dev: Lines | None, settings: Settings) -> list[Lines]:
     return [([pair[0] for pair in text], [pair[1] for pair in text]) for text in (training, scoring)]
 
 
-def _length_ratio(corpus: Corpus) -> np.ndarray:
-    heard, written = (
-        len(split_words(" ".join(text))) for text in (corpus.sources, corpus.references(range(len(corpus))))
-    )
+def _length_ratio(corpus: Corpus, lines: Sequence[int]) -> np.ndarray:
+    sources = [corpus.sources[line] for line in lines]
+    heard, written = (len(split_words(" ".join(text))) for text in (sources, corpus.references(lines)))
     return np.float32([heard / max(1, written)])
 
 
@@ -114,8 +114,7 @@ def _learn(
     for iteration in (bar := tqdm(rounds, settings.agent, rounds.stop, unit="round", initial=rounds.start)):
         point: dict[str, Any] = {"iteration": iteration}
         if iteration:
-            learner.set_rate(1 - (iteration - 1) / settings.iterations)
-            point["reward"] = float(learner.improve(np.random.default_rng([settings.seed, 1, iteration])))
+            point["reward"] = learner.play_round(iteration)
         if iteration in checks:
             point["dev_reward"], point["dev_laal"] = set_dial(policy, examiner)
             bar.write(f"round {iteration} on dev: {_describe(point)}", bar.fp)
@@ -143,7 +142,7 @@ def _warm_start(player: Player, settings: Settings, checkpoint: Checkpoint) -> L
     if not len(samples["targets"]):
         raise SimulError("the source has no sentence of two words or more")
     torch.manual_seed(settings.seed)
-    return warm_start.fit(samples)
+    return warm_start.fit(samples, _length_ratio(player.corpus, by_length))
 
 
 def _describe(point: dict[str, Any]) -> str:

@@ -22,7 +22,7 @@ STATE_DROPOUT = 0.15
 WRITE_WEIGHTS = {learned.SAFETY: 3.0, learned.BEHIND: 1.8, learned.DEBT: 0.7}
 PREDICT_BIAS = -4.0
 
-type Samples = dict[str, Tensor]  # inputs, targets, and the source and target words that they came from
+type Samples = dict[str, Tensor]  # the judge's inputs and targets
 
 
 def collect(player: Player, lines: Sequence[int], random: np.random.Generator) -> Samples:
@@ -38,15 +38,15 @@ def collect(player: Player, lines: Sequence[int], random: np.random.Generator) -
         actions = write_if(urge + random.logistic(size=len(masks)) > 0, masks)
         return np.where(masks[:, Action.PREDICT] & (random.random(len(masks)) < PREDICTIONS), Action.PREDICT, actions)
 
-    episodes = player.play(lines, random.choice(learned.DIAL_LAGS[:-1], len(lines)), choose).episodes
+    player.play(lines, random.choice(learned.DIAL_LAGS[:-1], len(lines)), choose)
     return {
         "inputs": torch.from_numpy(np.concatenate(inputs)) if inputs else torch.zeros(0),
         "targets": torch.tensor(agreements(player.engine, seen)),
-        "words": torch.tensor([[episode.heard, len(episode.delays)] for episode in episodes]),
     }
 
 
-def fit(samples: Samples) -> learned.LearnedPolicy:
+def fit(samples: Samples, ratio: np.ndarray) -> learned.LearnedPolicy:
+    """`ratio` holds the number of source words for each target word."""
     weights = _fit_judge(samples["inputs"], samples["targets"])
     weights |= new_layers("head", learned.HEAD_INPUTS, 16, len(Action))
     weights["head.direct"] = torch.zeros(learned.HEAD_INPUTS, len(Action))
@@ -55,9 +55,8 @@ def fit(samples: Samples) -> learned.LearnedPolicy:
         weights["head.direct"][column, Action.PREDICT] = weight / 2  # so it is likeliest where READ and WRITE tie
     arrays = {name: tensor.numpy(force=True) for name, tensor in weights.items()}
     arrays["head.1.bias"][Action.PREDICT] = PREDICT_BIAS
-    heard, written = samples["words"].sum(0).tolist()
     dial = np.linspace(-1, -3, len(learned.DIAL_LAGS), dtype=np.float32)
-    return learned.LearnedPolicy(arrays | {"ratio": np.float32([heard / max(1, written)]), "dial": dial})
+    return learned.LearnedPolicy(arrays | {"ratio": ratio, "dial": dial})
 
 
 def _fit_judge(inputs: Tensor, targets: Tensor) -> dict[str, Tensor]:

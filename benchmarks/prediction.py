@@ -11,7 +11,7 @@ import numpy as np
 from sacrebleu import corpus_bleu
 
 from benchmarks.report import Row, Table
-from simul.agents.learned import read_policy
+from simul.agents.catalog import learned_policy
 from simul.agents.rollouts import Player
 from simul.cli.options import add_model_options, load_engine
 from simul.decoding.engine import Engine
@@ -21,7 +21,6 @@ from simul.envs.episode import Episode
 from simul.envs.rewards import weighted_latency_bleu
 from simul.evaluation.latency import mean_latencies
 from simul.files import Lines, read_aligned
-from simul.model.pack import POLICY
 
 LAG, BATCH = 3, 256
 # What is added to the logit of PREDICT, to see what more guessing would bring.
@@ -29,7 +28,7 @@ EAGERNESS = {"off": -1e6, "as trained": 0.0, "eager": 4.0}
 
 
 def play(engine: Engine, lines: Lines, eagerness: float) -> list[Episode]:
-    policy = read_policy(engine.model.pack.parts[POLICY])
+    policy = learned_policy(engine.model.pack)
     policy.weights["head.1.bias"] = policy.weights["head.1.bias"] + eagerness * np.eye(len(Action))[Action.PREDICT]
     player = Player(engine, Corpus(engine, *lines), weighted_latency_bleu, policy.hidden_states)
 

@@ -66,7 +66,7 @@ def _describe(engine: Engine) -> dict[str, str]:
         "model": pack.name,
         "base": f"{base.name}@{base.revision[:8]}" if base.revision else base.name,
         "pair": pack.manifest.pair,
-        "precision": engine.model.precision,
+        "precision": engine.model.arithmetic,
         "window": str(engine.window),
         "onnxruntime": version("onnxruntime"),
         "torch": version("torch"),

@@ -36,6 +36,11 @@ class Model:
     precision: str = "fp32"
     device: str = "cpu"
 
+    @property
+    def arithmetic(self) -> str:
+        """What, beside the weights, decides the probabilities."""
+        return self.precision + "+shortlist" * bool(self.shortlist)
+
 
 def load_model(pack: Pack, precision: str | None = None, device: str = "cpu") -> Model:
     """With the pack's shortlist unless fp32 is asked for, so a policy trained on a GPU sees what it is served."""

@@ -11,7 +11,7 @@ from tests.agents.toy import toy_player
 def warm_weights(tiny_engine):
     samples = warm_start.collect(toy_player(tiny_engine, 200), range(200), np.random.default_rng(0))
     torch.manual_seed(0)
-    return warm_start.fit(samples).weights
+    return warm_start.fit(samples, np.float32([1])).weights
 
 
 @pytest.fixture
