@@ -3,8 +3,10 @@
 They run in the folder that `recipes.text` has filled. Each writes the pack that it is named after.
 """
 
+from simul.model.critics import CRITICS as CRITIC_KINDS
+
 SMALL, BASE, FLAN = "google-t5/t5-small", "google-t5/t5-base", "google/flan-t5-base"
-WINDOW = 2
+PACKS = ("en-de", "en-de-base", "en-fr", "en-ro", "de-en")
 
 
 def _train(pair: str, options: str) -> str:
@@ -13,16 +15,18 @@ def _train(pair: str, options: str) -> str:
     return f"train --source sample.{source} --dev-source {dev}.{source} --dev-reference {dev}.{target} {options}"
 
 
-_DIAL = "--warm-start 0 --iterations 0"
 POLICIES = {
     "trained-en-de": _train("en-de", "--model base-en-de --warm-start 6144 --iterations 24 --dev-lines 144"),
-    "en-de": _train("en-de", f"--model trained-en-de {_DIAL} --dev-lines 500"),
-    **{pair: _train(pair, f"--model base-{pair} {_DIAL}") for pair in ("en-fr", "en-ro")},
+    "en-de": _train("en-de", "--model trained-en-de --warm-start 0 --iterations 0 --dev-lines 500"),
+    **{pair: _train(pair, f"--model base-{pair} --warm-start 2048 --iterations 0") for pair in ("en-fr", "en-ro")},
+    "en-de-base": _train(
+        "en-de", "--model base-en-de-base --warm-start 0 --iterations 1 --episodes 128 --dev-lines 64"
+    ),
 }
-PORTABLE = _train("en-de", "--model base-en-de --window 4 --features portable --warm-start 2048 --iterations 0")
+PORTABLE = _train("en-de", "--model base-en-de --features portable --warm-start 2048 --iterations 0")
 
 # The rest is sized for a GPU.
-_ADAPT = f"adapt --window {WINDOW} --steps 1000000"  # the minutes end each run, unless it names fewer steps
+_ADAPT = "adapt --steps 1000000"  # the minutes end each run, unless it names fewer steps
 _SMALL = f"{_ADAPT} --model {SMALL} --batch-words 4000"
 _DISTILLED = f"--teacher {BASE} --targets sequence --word-level 0.5"
 _LARGE = f"{_ADAPT} --batch-words 2500 --learning-rate 0.002"
@@ -36,11 +40,11 @@ ADAPTERS = {
 CRITICS = {
     critic: f"{_SMALL} --teacher {BASE} --source all.en --targets sequence --critic {critic} "
     "--learning-rate 0.005 --minutes 5"
-    for critic in ("reconstruction", "right_to_left")
+    for critic in CRITIC_KINDS
 }
 ADAPTED_POLICIES = {
     name: _train(name, f"--model adapted-{name} --warm-start {episodes} --iterations 2 --dev-lines 500")
-    for name, episodes in (dict.fromkeys(ADAPTERS, 4096) | {"en-de": 10240}).items()
+    for name, episodes in (dict.fromkeys(PACKS, 4096) | {"en-de": 10240}).items()
 }
 
 DISTILLATION = {
@@ -53,20 +57,4 @@ DISTILLATION = {
         "interpolation": "interpolation",
         "monotone": "monotone",
     }.items()
-}
-_LEARNERS = {
-    "warm-start": "--iterations 0",
-    **{agent: f"--iterations 4 --agent {agent}" for agent in ("ppo", "reinforce", "searn")},
-    **{
-        reward: f"--iterations 4 --reward {reward}"
-        for reward in ("latency-bleu", "gu", "partial-bleu", "potential-bleu")
-    },
-}
-AGENTS = {
-    f"{name}-{seed}": _train(
-        "en-de",
-        f"--model {SMALL} --window {WINDOW} --warm-start 768 --episodes 128 --dev-lines 40 {options} --seed {seed}",
-    )
-    for seed in range(3)
-    for name, options in _LEARNERS.items()
 }

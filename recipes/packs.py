@@ -40,7 +40,6 @@ TRAINING = {
     "adapted-policies": commands.ADAPTED_POLICIES,
     "critics": commands.CRITICS,
     "distillation": commands.DISTILLATION,
-    "agents": commands.AGENTS,
 }
 REBUILD = ("text", "portable", "install", "policies", "install")  # some policies start from the installed portable one
 CREDITS = Path(__file__).with_name("credits.md")
@@ -84,7 +83,7 @@ def train(by_name: dict[str, str], work: Path, device: str) -> None:
 
 def install(work: Path) -> None:
     """Put what has been trained in place of the built-in files. The final pass's weights stay."""
-    for name in commands.ADAPTERS:
+    for name in commands.PACKS:
         if (work / name / MANIFEST).exists():
             pack, weights = read_pack(work / name), BUILT_IN / name / WEIGHTS
             kept = {WEIGHTS: weights} if weights.exists() else {}
@@ -106,7 +105,10 @@ def main() -> None:
     parser.add_argument("data", type=Path, help="the folder that holds train/open and dev")
     parser.add_argument("work", type=Path, help="a folder for the texts and checkpoints")
     parser.add_argument(
-        "steps", nargs="*", choices=["text", *TRAINING, "install"], help=f"default: {' '.join(REBUILD)}"
+        "steps",
+        nargs="*",
+        choices=["text", "back-translation", *TRAINING, "install"],
+        help=f"default: {' '.join(REBUILD)}",
     )
     parser.add_argument("--device", default="cpu", help="the steps that the default leaves out are meant for cuda")
     arguments = parser.parse_args()
@@ -115,11 +117,11 @@ def main() -> None:
         if step == "text":
             write_text(data, work)
             write_bases(data, work)
+        elif step == "back-translation":
+            write_back_translation(work, device)
         elif step == "install":
             install(work)
         else:
-            if step == "adapters":
-                write_back_translation(work, device)
             train(TRAINING[step], work, device)
 
 

@@ -91,7 +91,7 @@ def _align(sources: list[list[int]], targets: list[list[int]]) -> defaultdict[in
     """Each source token's likeliest translations, among the target tokens given."""
     translations = defaultdict[int, list[int]](list)
     pairs, probabilities = model_one(sources, targets)
-    for pair in pairs[np.argsort(-probabilities)[: np.count_nonzero(probabilities > 1e-3)]].tolist():
+    for pair in pairs[np.argsort(-probabilities, kind="stable")[: np.count_nonzero(probabilities > 1e-3)]].tolist():
         heard, token = divmod(pair, 1 << BITS)
         if len(translations[heard]) < TRANSLATIONS:
             translations[heard].append(token)
