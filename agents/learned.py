@@ -23,6 +23,8 @@ type Weights = Mapping[str, Array]
 
 CERTAIN = 100.0  # a logit that outweighs any other
 EARLIEST_START = 2  # words before the lag. A short sentence ends before an earlier start has been made up for
+# A candidate should translate a word that was heard at least the lag ago, less this slack. Each word short costs it.
+SLACK, HASTE_PENALTY = 2, 3.0
 DIAL_LAGS = (1, 2, 3, 4, 6, 10)
 PROBABILITIES = [
     F.CONFIDENCE,
@@ -100,11 +102,13 @@ class LearnedPolicy:
         return inputs
 
     def shifts(self, observations: np.ndarray, masks: np.ndarray) -> np.ndarray:
-        """What the dial and the masks add to the head's logits."""
+        """What the lag, through the dial, and the masks add to the head's logits."""
         shifts = ~masks * np.float32(MASKED)
         dial = np.interp(observations[:, F.LAG], DIAL_LAGS, self.weights["dial"])
         too_early = observations[:, F.HEARD] < observations[:, F.LAG] - EARLIEST_START
-        shifts[:, Action.WRITE] += dial + CERTAIN * np.where(observations[:, F.COMPLETE], 1, -1 * too_early)
+        haste = (observations[:, F.LAG] - SLACK - observations[:, F.ALIGNED_DISTANCE]).clip(min=0)
+        restraint = CERTAIN * too_early + HASTE_PENALTY * haste
+        shifts[:, Action.WRITE] += dial + np.where(observations[:, F.COMPLETE], CERTAIN, -restraint)
         shifts[:, Action.PREDICT] += dial / 2
         return shifts
 

@@ -24,7 +24,8 @@ PARTS: dict[str, Callable[[Bench], Iterator[Table]]] = {
     "startup": startup.run,
     "endurance": endurance.run,
     "models": models.run,
-    "commands": commands.run,
+    "eval": commands.evaluate,
+    "train": commands.train,
 }
 DEFAULT_PARTS = ["stream", "file", "speakers", "startup"]
 TALKS = Path("../shared/data/test/ted2014.en")

@@ -25,7 +25,7 @@ from simul.envs.rewards import DEFAULT_REWARD, REWARDS, find_reward
 from simul.files import Lines, read_aligned
 
 SEEDS = range(3)
-SHORT = Settings(iterations=4, episodes=96, learning_rate=0.02)
+SHORT = Settings(iterations=4, episodes=64, learning_rate=0.02)
 VARIANTS = {
     "warm-start": replace(SHORT, iterations=0),
     **{agent: replace(SHORT, agent=agent) for agent in AGENTS},

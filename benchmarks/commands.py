@@ -17,29 +17,26 @@ TRAIN_LINES = 2000
 METHOD = "One run, with the export cached. The peer's time is a median for its batches, without its loading."
 
 
-def run(bench: Bench) -> Iterator[Table]:
+def evaluate(bench: Bench) -> Iterator[Table]:
+    lines = bench.file_lines
+    with TemporaryDirectory() as name:
+        folder = Path(name)
+        source = _written(folder / "test.en", lines)
+        reference = _written(folder / "test.de", bench.references_for(lines))
+        ours = time_command(*SIMUL, "eval", "--source", source, "--reference", reference, "--out", folder / "eval")
+    yield Table(f"`simul eval` on {len(lines)} lines", _rows(bench, bench.base, lines, ours), METHOD)
+
+
+def train(bench: Bench) -> Iterator[Table]:
     if bench.train_out and any(bench.train_out.glob("*")):
         raise SimulError(f"{bench.train_out} is not empty, so training might resume instead of starting")
-    train_lines = read_sentences(bench.train_text or bench.text)[: bench.scaled(TRAIN_LINES)]
-    with TemporaryDirectory() as folder:
-        yield _evaluate(bench, Path(folder))
-        yield _train(bench, train_lines, Path(folder))
-
-
-def _evaluate(bench: Bench, folder: Path) -> Table:
-    lines = bench.file_lines
-    source = _written(folder / "test.en", lines)
-    reference = _written(folder / "test.de", bench.references_for(lines))
-    ours = time_command(*SIMUL, "eval", "--source", source, "--reference", reference, "--out", folder / "eval")
-    return Table(f"`simul eval` on {len(lines)} lines", _rows(bench, bench.base, lines, ours), METHOD)
-
-
-def _train(bench: Bench, lines: Lines, folder: Path) -> Table:
+    lines = read_sentences(bench.train_text or bench.text)[: bench.scaled(TRAIN_LINES)]
     load(model=DEFAULT_MODEL, policy="wait-k")  # the export is left out, as the peer's conversion is
-    source, out = _written(folder / "train.en", lines), bench.train_out or folder / "pack"
-    ours = time_command(*SIMUL, "train", "--model", DEFAULT_MODEL, "--source", source, "--out", out)
+    with TemporaryDirectory() as folder:
+        source, out = _written(Path(folder, "train.en"), lines), bench.train_out or Path(folder, "pack")
+        ours = time_command(*SIMUL, "train", "--model", DEFAULT_MODEL, "--source", source, "--out", out)
     title = f"`simul train` from bare {DEFAULT_MODEL}, on {len(lines)} lines with no references"
-    return Table(title, _rows(bench, DEFAULT_MODEL, lines, ours), METHOD)
+    yield Table(title, _rows(bench, DEFAULT_MODEL, lines, ours), METHOD)
 
 
 def _rows(bench: Bench, model: str, lines: Lines, ours: Timing) -> list[Row]:

@@ -13,6 +13,7 @@ from simul.agents.learned import DIAL_LAGS, SAFETY
 from simul.agents.settings import AGENTS, Settings
 from simul.agents.training import CURVE, LEARNERS, train
 from simul.decoding.engine import Engine
+from simul.decoding.observation import FEATURES, Feature
 from simul.envs import Action
 from simul.model.pack import POLICY, read_pack
 from tests.agents.toy import play_all, toy_lines, toy_player
@@ -105,3 +106,11 @@ def test_even_a_sure_policy_starts_at_most_two_words_early(tiny_engine, policy):
     policy.weights["head.1.bias"][Action.WRITE] = 50
     episodes = play_all(toy_player(tiny_engine, 12), policy, 5).episodes
     assert {episode.delays[0] for episode in episodes} == {3}
+
+
+def test_a_long_lag_holds_back_a_candidate_for_a_recent_word(policy):
+    observations = np.zeros((3, FEATURES), np.float32)
+    observations[:, [Feature.LAG, Feature.HEARD]] = 6, 12
+    observations[:, Feature.ALIGNED_DISTANCE] = 1, 4, 9
+    recent, due, old = policy.shifts(observations, np.ones((3, len(Action)), bool))[:, Action.WRITE]
+    assert recent < due == old
