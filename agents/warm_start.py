@@ -21,7 +21,6 @@ EPOCHS, BATCH, MIN_STEPS = 4, 512, 300
 STATE_DROPOUT = 0.15
 WRITE_WEIGHTS = {learned.SAFETY: 3.0, learned.BEHIND: 1.8, learned.DEBT: 0.7}
 PREDICT_BIAS = -4.0
-FIRST_DIAL = (3, 0.5, -1, -1.5, -3, -6)  # about where it ends for t5-small, which saves tries
 
 type Samples = dict[str, Tensor]  # the judge's inputs and targets
 
@@ -56,7 +55,7 @@ def fit(samples: Samples, ratio: np.ndarray) -> learned.LearnedPolicy:
         weights["head.direct"][column, Action.PREDICT] = weight / 2  # so it is likeliest where READ and WRITE tie
     arrays = {name: tensor.numpy(force=True) for name, tensor in weights.items()}
     arrays["head.1.bias"][Action.PREDICT] = PREDICT_BIAS
-    dial = np.float32(FIRST_DIAL)
+    dial = np.linspace(-1, -3, len(learned.DIAL_LAGS), dtype=np.float32)
     return learned.LearnedPolicy(arrays | {"ratio": ratio, "dial": dial})
 
 
