@@ -6,7 +6,6 @@ They run in the folder that `recipes.text` has filled. Each writes the pack that
 from simul.model.critics import CRITICS as CRITIC_KINDS
 
 SMALL, BASE, FLAN = "google-t5/t5-small", "google-t5/t5-base", "google/flan-t5-base"
-PACKS = ("en-de", "en-de-base", "en-fr", "en-ro", "de-en")
 
 
 def _train(pair: str, options: str) -> str:
@@ -43,7 +42,7 @@ CRITICS = {
 }
 ADAPTED_POLICIES = {
     name: _train(name, f"--model adapted-{name} --warm-start {episodes} --iterations 2 --dev-lines 500")
-    for name, episodes in (dict.fromkeys(PACKS, 4096) | {"en-de": 10240}).items()
+    for name, episodes in (dict.fromkeys(ADAPTERS, 4096) | {"en-de": 10240}).items()
 }
 
 DISTILLATION = {

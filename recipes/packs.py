@@ -83,7 +83,7 @@ def train(by_name: dict[str, str], work: Path, device: str) -> None:
 
 def install(work: Path) -> None:
     """Put what has been trained in place of the built-in files. The final pass's weights stay."""
-    for name in commands.PACKS:
+    for name in commands.ADAPTERS:
         if (work / name / MANIFEST).exists():
             pack, weights = read_pack(work / name), BUILT_IN / name / WEIGHTS
             kept = {WEIGHTS: weights} if weights.exists() else {}
