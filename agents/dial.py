@@ -10,7 +10,7 @@ from simul.agents.learned import DIAL_LAGS, LearnedPolicy
 from simul.agents.rollouts import Player
 from simul.evaluation.latency import laal
 
-TOLERANCE = 0.1  # words
+TOLERANCE = 0.1  # words. It is less over more than a hundred lines, whose mean is surer
 MAX_TRIES = 7
 MAX_SHIFT = 10.0  # short lines cannot reach a long lag, however the dial is set
 BATCH = 256
@@ -27,13 +27,14 @@ def set_dial(policy: LearnedPolicy, player: Player) -> Score:
     rewards, laals = np.zeros(len(wanted)), np.zeros(len(wanted))
     slopes = -0.25 * np.sqrt(wanted)  # words of lag for each unit of the dial, until it has been measured
     moves, open_lags = np.zeros(len(wanted)), np.arange(len(wanted))
+    tolerance = min(TOLERANCE, len(player.corpus) ** -0.5)
     for attempt in range(MAX_TRIES):
         before = laals.copy()
         rewards[open_lags], laals[open_lags] = _measure(policy, player, wanted[open_lags])
         if attempt:
             slopes[open_lags] = ((laals - before)[open_lags] / moves[open_lags]).clip(-2, -0.15)
         moves = (dial + ((wanted - laals) / slopes).clip(-3, 3)).clip(-MAX_SHIFT, MAX_SHIFT) - dial
-        open_lags = np.flatnonzero((abs(wanted - laals) > TOLERANCE) & (abs(moves) > 1e-3))
+        open_lags = np.flatnonzero((abs(wanted - laals) > tolerance) & (abs(moves) > 1e-3))
         if not len(open_lags) or attempt == MAX_TRIES - 1:
             break
         dial[open_lags] += moves[open_lags]

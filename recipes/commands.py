@@ -15,11 +15,11 @@ def _train(pair: str, options: str) -> str:
 
 
 POLICIES = {
-    "trained-en-de": _train("en-de", "--model base-en-de --warm-start 6144 --iterations 24 --dev-lines 144"),
+    "trained-en-de": _train("en-de", "--model base-en-de --warm-start 6144 --iterations 0 --dev-lines 64"),
     "en-de": _train("en-de", "--model trained-en-de --warm-start 0 --iterations 0 --dev-lines 500"),
     "en-fr": _train("en-fr", "--model base-en-fr --warm-start 2048 --iterations 0"),
     "en-ro": _train("en-ro", "--model base-en-ro --warm-start 1024 --iterations 0"),
-    "en-de-base": _train("en-de", "--model base-en-de-base --warm-start 0 --iterations 0 --dev-lines 32"),
+    "en-de-base": _train("en-de", "--model base-en-de-base --warm-start 1024 --iterations 0 --dev-lines 48"),
 }
 PORTABLE = _train("en-de", "--model base-en-de --features portable --warm-start 2048 --iterations 0")
 

@@ -41,7 +41,7 @@ TRAINING = {
     "critics": commands.CRITICS,
     "distillation": commands.DISTILLATION,
 }
-REBUILD = ("text", "portable", "install", "policies", "install")  # some policies start from the installed portable one
+REBUILD = ("text", "portable", "policies", "install")
 CREDITS = Path(__file__).with_name("credits.md")
 TUNING = """
 ## Weights of the final pass

@@ -46,7 +46,7 @@ def write_text(data: Path, work: Path) -> None:
     _write_lines(work / "sample.de", _sample(german))
     # Talks and news both go into the dev text, so that the dial is true between them.
     dev = data / "dev"
-    write_pairs(work / "dev-de", pairs(dev, "ted2010") + pairs(dev, "news2013")[::6])
+    write_pairs(work / "dev-de", pairs(dev, "ted2010") + pairs(dev, "news2013")[::12])
     write_pairs(work / "dev-fr", pairs(dev, "news2014-enfr", "fr"), "fr")
     write_pairs(work / "dev-ro", pairs(dev, "news2016-enro", "ro"), "ro")
 

@@ -56,6 +56,7 @@ class Sentence:
         self.open_stops = 0  # full stops heard, as in "Dr.", less those written
 
         self.target = [context.model.config.start_token]  # the committed tokens, then those of `steps`
+        self.words_written = 0
         self.steps: list[Step] = []
         self.draft: list[tuple[int, int]] = []  # likely next tokens, to check in one pass, and their `survived`
         self.candidate_size = 0  # how many steps the candidate takes, once it is whole
@@ -147,6 +148,7 @@ class Sentence:
         self._drop_steps()
         self.target += tokens
         self.forced += len(tokens)
+        self._count_written(tokens)
 
     def restore(self, written: str) -> None:
         """Take up again after `written`, as that property gave it."""
@@ -161,6 +163,7 @@ class Sentence:
         self.copies.mark_written(masked)
         self.open_stops -= bool(ENDS_WITH_STOP.search(masked))
         self.previous_confidence, self.insisting = 0.0, False
+        self._count_written(self.candidate_tokens)
         del self.steps[: self.candidate_size]
         if not self.may_open_with(self.steps[0].kind):
             self._drop_steps()
@@ -278,10 +281,11 @@ class Sentence:
             return [joined]
         return tokenizer.encode_attached(word)
 
+    def _count_written(self, tokens: Sequence[int]) -> None:
+        self.words_written += sum(bool(self.context.kinds[token] & STARTS_WORD) for token in tokens)
+
     def _first_revised(self) -> int:
-        kinds = self.context.kinds
-        written = sum(bool(kinds[token] & STARTS_WORD) for token in self.target[1 : self.committed])
-        return first_revised(len(self.words), written, self.window)
+        return first_revised(len(self.words), self.words_written, self.window)
 
     def _revise_from(self, word: int) -> None:
         """The source is about to change from this word on, which makes the uncommitted steps a draft."""
